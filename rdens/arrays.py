@@ -1,0 +1,35 @@
+"""Array types, and the decorators that compile loops over them."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+Seed = int | np.random.Generator | np.random.RandomState | np.random.SeedSequence | None
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function, **options: Any) -> Function:
+    """Compile on first use and cache on disk. Pass writable C-ordered arrays, so that it compiles once."""
+    jit = partial(numba.njit, error_model="numpy", nogil=True, no_cfunc_wrapper=True, **options)
+    try:
+        return cast(Function, jit(cache=True)(function))
+    except RuntimeError:  # no writable cache folder anywhere: compile in every process
+        return cast(Function, jit(function))
+
+
+def leaf_kernel(function: Function) -> Function:
+    """A small kernel that allocates nothing: inlined, and free of reference counting."""
+    return kernel(function, _nrt=False, forceinline=True, fastmath={"contract"})
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose sums may be reordered, so that they vectorise."""
+    return kernel(function, fastmath={"reassoc"})

@@ -1,0 +1,1 @@
+"""The fitted distributions. They know neither the solvers nor the model."""

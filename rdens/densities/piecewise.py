@@ -1,0 +1,125 @@
+"""A one-dimensional density whose power rho (for rho = 0, its logarithm) is piecewise linear."""
+
+from functools import cached_property
+
+import numpy as np
+
+from rdens.arrays import Floats
+from rdens.densities import segments
+from rdens.densities.law import UnivariateLaw
+from rdens.densities.segments import DROP, LOG_PEAK, REACH, Z
+from rdens.problem.family import box_coxes, log_drops
+
+GAUSS_NODES, GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(12)
+
+
+class PiecewiseLaw(UnivariateLaw):
+    """Serves concave fits, step functions (equal ends) and densities linear on a grid (rho = 1).
+
+    `log_left` and `log_right` hold log f at the two ends of each segment. At a jump f takes the larger
+    value. Rounding in the total mass is divided out.
+    """
+
+    def __init__(self, knots: Floats, log_left: Floats, log_right: Floats, rho: float) -> None:
+        positive = np.flatnonzero(np.maximum(log_left, log_right) > -np.inf)
+        first, last = positive[0], positive[-1] + 1
+        self.knots, self.rho = knots[first : last + 1].copy(), rho
+        log_left, log_right = log_left[first:last], log_right[first:last]
+        self.mass = float(segments.tabulate(self.knots, log_left + 0.0, log_right + 0.0, rho)[1].sum())
+        self.log_left, self.log_right = log_left - np.log(self.mass), log_right - np.log(self.mass)
+        self._table, masses = segments.tabulate(self.knots, self.log_left, self.log_right, rho)
+        self._levels = np.minimum(np.concatenate(([0.0], masses.cumsum())), 1.0)
+        self._levels[-1] = 1.0
+        self._at_knots = np.concatenate((self.log_left, self.log_right[-1:]))
+        np.maximum(self._at_knots[1:], self.log_right, out=self._at_knots[1:])
+
+    @classmethod
+    def from_transform(cls, knots: Floats, u: Floats, rho: float, unit: float) -> "PiecewiseLaw":
+        """From a convex Box-Cox transform. For rho > 0 the density ends where 1 - rho u reaches 0."""
+        log_f = -log_drops(u, rho) - np.log(unit)
+        if rho > 0:
+            knots, base = knots.copy(), 1 - rho * u
+            inside = np.flatnonzero(base > 0)
+            for inner, outer in ((inside[0], inside[0] - 1), (inside[-1], inside[-1] + 1)):
+                if 0 <= outer < knots.size:
+                    share = base[inner] / (base[inner] - base[outer])
+                    end = knots[inner] + share * (knots[outer] - knots[inner])
+                    knots[outer] = end if end != knots[inner] else np.nextafter(end, knots[outer])
+        return cls(knots, log_f[:-1], log_f[1:], rho)
+
+    @cached_property
+    def _mirror(self) -> "PiecewiseLaw":
+        return PiecewiseLaw(-self.knots[::-1], self.log_right[::-1], self.log_left[::-1], self.rho)
+
+    def pdf(self, x: Floats) -> Floats:
+        return segments.density(x, self.knots, self._at_knots, self._table, self.rho, False)
+
+    def logpdf(self, x: Floats) -> Floats:
+        return segments.density(x, self.knots, self._at_knots, self._table, self.rho, True)
+
+    def dlogpdf(self, x: Floats) -> Floats:
+        """The right derivative, the left one at the upper end, and 0 where f is."""
+        row = self._table[np.searchsorted(self.knots[1:-1], x, side="right")].T
+        log_f = self.logpdf(x)
+        with np.errstate(all="ignore"):
+            slope = -row[Z] / row[REACH] * np.exp(self.rho * (row[LOG_PEAK] - log_f))
+        return np.where(log_f == -np.inf, 0.0, slope + 0.0)
+
+    def cdf(self, x: Floats) -> Floats:
+        return segments.cumulative(x, self.knots, self._levels, self._table, self.rho)
+
+    def sf(self, x: Floats) -> Floats:
+        return self._mirror.cdf(-x)
+
+    def ppf(self, q: Floats) -> Floats:
+        return segments.quantile(q, self.knots, self._levels, self._table, self.rho)
+
+    def isf(self, q: Floats) -> Floats:
+        return 0.0 - self._mirror.ppf(q)
+
+    def mode(self) -> float:
+        """The peak, or the middle of the first flat top."""
+        top = self._at_knots >= self._at_knots.max() - 1e-12
+        first = last = int(top.argmax())
+        while last + 1 < top.size and top[last + 1] and self._table[last, DROP] < 1e-12:
+            if self._table[last, LOG_PEAK] < self._at_knots[first] - 1e-12:
+                break
+            last += 1
+        return float(self.knots[first] + (self.knots[last] - self.knots[first]) / 2)
+
+    def volume(self) -> float:
+        return float(np.diff(self.knots)[self._table[:, LOG_PEAK] > -np.inf].sum())
+
+    @cached_property
+    def _rule(self) -> tuple[Floats, Floats, Floats]:
+        """Gauss points, log f and masses, on pieces over which log f falls by at most about 2."""
+        table, rho = self._table[self._table[:, LOG_PEAK] > -np.inf], self.rho
+        depth = np.minimum(table[:, DROP], 1500.0 if rho < 0 else 700.0 / max(1.0, 15 * rho))
+        pieces = np.maximum(np.ceil(depth * max(0.5, abs(rho))), 1).astype(int)
+        segment = np.repeat(np.arange(pieces.size), pieces)
+        piece = np.arange(segment.size) - (pieces.cumsum() - pieces)[segment]
+        width = (depth / pieces)[segment, None]
+        origin, reach, _, log_peak, z = table[segment, : Z + 1].T[:, :, None]
+        # Substitute y = log f0 - log f, under which t = box_cox(y) / z and dt = exp(-rho y) dy / z.
+        along = piece[:, None] + (GAUSS_NODES + 1) / 2
+        fall, flat = along * width, z < 1e-200
+        z = np.where(flat, 1.0, z)
+        t = np.where(flat, along, box_coxes(fall, rho) / z)
+        size = np.abs(reach) * np.exp(log_peak) * np.where(flat, 1.0, width / z)
+        masses = size * np.exp(-(rho + 1) * fall) * GAUSS_WEIGHTS / 2
+        return (origin + reach * t).ravel(), (log_peak - fall).ravel(), masses.ravel()
+
+    def quadrature(self) -> tuple[Floats, Floats]:
+        return self._rule[0], self._rule[2]
+
+    def log_quadrature(self) -> tuple[Floats, Floats]:
+        return self._rule[1], self._rule[2]
+
+    def curve(self) -> tuple[Floats, Floats]:
+        if not np.array_equal(self.log_left[1:], self.log_right[:-1]) or not self._table[:, Z].any():
+            sides = np.column_stack((self.log_left, self.log_right))
+            return self.knots.repeat(2)[1:-1], np.exp(sides.ravel())
+        even = np.linspace(0.0, 1.0, 400)
+        span = self.knots[-1] - self.knots[0]
+        x = np.unique(np.concatenate((self.knots, self.ppf(even), self.knots[0] + span * even[:-1])))
+        return x, self.pdf(x)

@@ -1,0 +1,1 @@
+"""Tuning, intervals and resampling, built on problems, solvers and densities."""

@@ -1,0 +1,101 @@
+"""Pictures of a one-dimensional fit."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rdens.arrays import Floats
+from rdens.problem.sample import Sample
+
+if TYPE_CHECKING:
+    from rdens.results import KDEConvexResults
+
+DATA_COLOUR = "0.45"
+MOST_POINTS = 4000
+
+
+def draw_data(sample: Sample, ax: Any) -> None:
+    """A histogram and a rug, over a window that far outliers do not squeeze."""
+    points, weights = sample.distinct
+    low, high = window(sample)
+    quartiles = sample.quantiles([0.25, 0.75])
+    width = 2 * (quartiles[1] - quartiles[0]) / sample.effective_size ** (1 / 3)
+    step = np.median(np.diff(points))
+    if points.size < 0.8 * len(sample.weighted[0]) or sample.counted:  # rounded: whole steps in each bar
+        width, low = step * max(1, round(width / step)), points[points.searchsorted(low)] - step / 2
+    width = max(width, (high - low) / 200)
+    edges = low + width * np.arange(np.ceil((high - low) / width) + 1)
+    masses = np.diff(np.r_[0.0, weights.cumsum()][points.searchsorted(edges, side="right")], prepend=0.0)
+    masses[1] += weights[0] * (points[0] == edges[0])
+    ax.stairs(masses[1:] / width, edges, fill=True, color="0.88", zorder=0)
+    rug = points[_thinned(points.size)]
+    ax.plot(rug, np.zeros(rug.size), "|", color=DATA_COLOUR, alpha=0.5, markersize=9, markeredgewidth=0.6)
+
+
+def window(sample: Sample) -> tuple[float, float]:
+    """The data's range, cut where a few points lie far beyond the rest."""
+    least, greatest = sample.extent[0]
+    low, high = sample.quantiles([0.03, 0.97])
+    reach = 1.5 * (high - low) or greatest - least
+    return max(least, low - reach), min(greatest, high + reach)
+
+
+def label(res: "KDEConvexResults", ax: Any, ylabel: str, *, zoom: bool = True) -> None:
+    ax.set_xlabel(res.model.endog_names[0], parse_math=False)
+    ax.set_ylabel(ylabel)
+    sample = res._problem.sample
+    if zoom and window(sample) != sample.extent[0]:
+        low, high = window(sample)
+        ax.set_xlim(low - 0.03 * (high - low), high + 0.03 * (high - low))
+
+
+def density(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
+    if not ax.has_data():
+        draw_data(res._problem.sample, ax)
+    ax.plot(res.support, res.density, **style)
+    ax.set_ylim(0, None, auto=None)
+    label(res, ax, "density")
+
+
+def transform(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
+    if res._solution.form == "steps":
+        ax.plot(res.support, res._problem.family.inverse_link(res.density), **style)
+    else:
+        marker = {"marker": "o", "markersize": 4} if res.certificate.scope == "exact" else {}
+        ax.plot(res.knots, res.params, **(marker | style))
+    label(res, ax, "transform g", zoom=False)
+
+
+def empirical_cdf(sample: Sample) -> tuple[Floats, Floats]:
+    """Corners of F_n, for `ax.step(..., where="post")`."""
+    points, weights = sample.distinct
+    shown = _thinned(points.size)
+    return np.r_[points[0], points[shown]], np.r_[0.0, weights.cumsum()[shown]]
+
+
+def cdf(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
+    ax.step(*empirical_cdf(res._problem.sample), where="post", color=DATA_COLOUR, lw=1, label="empirical")
+    ax.plot(res.support, res.cdf(res.support), **({"label": "fitted"} | style))
+    ax.legend()
+    label(res, ax, "distribution function")
+
+
+def certificate(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
+    nodes, multipliers = res.certificate.nodes, res.certificate.multipliers
+    shown = _thinned(nodes.size)
+    ax.axhline(0, color=DATA_COLOUR, lw=0.8)
+    ax.plot(nodes[shown], multipliers[shown], **style)
+    if res.certificate.scope == "exact":
+        ax.plot(res.knots, np.zeros(res.knots.size), "o", color="C3", markersize=4, label="knots")
+        ax.legend()
+    label(res, ax, "dual variable h", zoom=False)
+
+
+def _thinned(count: int) -> np.ndarray:
+    """Indices of at most a few thousand points, denser in the tails."""
+    if count <= MOST_POINTS:
+        return np.arange(count)
+    return np.unique(np.round((count - 1) * np.sin(np.linspace(0, np.pi / 2, MOST_POINTS)) ** 2).astype(int))
+
+
+KINDS = {"density": density, "transform": transform, "cdf": cdf, "certificate": certificate}

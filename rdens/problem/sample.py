@@ -1,0 +1,183 @@
+"""The weighted sample P_n."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rdens.arrays import Floats, kernel
+from rdens.problem.inputs import as_floats, check_aligned, check_choice, column_names
+
+NARROWEST, WIDEST = 1e-280, 1e300
+
+
+@dataclass(eq=False)
+class Sample:
+    """Observations in input order: shape (n,) in one dimension, (n, d) above.
+
+    `row_weights` are as the user gave them, zeros included; `counted` says that they are frequencies.
+    """
+
+    rows: Floats
+    row_weights: Floats | None = None
+    counted: bool = False
+    names: tuple[str, ...] | None = None
+
+    @property
+    def ndim(self) -> int:
+        return 1 if self.rows.ndim == 1 else self.rows.shape[1]
+
+    @cached_property
+    def weighted(self) -> tuple[Floats, Floats | None]:
+        """The rows of positive weight, and weights that sum to 1 (None where all are equal)."""
+        if self.row_weights is None:
+            return self.rows, None
+        weights = self.row_weights / self.row_weights.max()
+        weights /= weights.sum()
+        kept = weights > 0
+        return (self.rows, weights) if kept.all() else (self.rows[kept], weights[kept])
+
+    @cached_property
+    def distinct(self) -> tuple[Floats, Floats]:
+        """The sorted distinct points, and their total weights."""
+        points, weights = self.weighted
+        if points.ndim > 1:
+            unique, group = np.unique(points + 0.0, axis=0, return_inverse=True)
+            totals = np.bincount(group.ravel(), weights)
+            return unique, totals / totals.sum()
+        if weights is None:
+            points = points.copy()
+            points.sort()
+            weights = np.empty(points.size)
+            weights.fill(1.0 / points.size)
+        else:
+            order = points.argsort()
+            points, weights = points[order], weights[order]
+        count = _merge_ties(points, weights)
+        return points[:count], weights[:count]
+
+    @cached_property
+    def extent(self) -> tuple[tuple[float, float], ...]:
+        """The least and greatest value of positive weight, for each axis."""
+        return tuple(_extremes(np.ascontiguousarray(axis)) for axis in np.atleast_2d(self.weighted[0].T))
+
+    @property
+    def nobs(self) -> float:
+        """The sum of the frequencies, or else the number of rows of positive weight."""
+        if self.counted and self.row_weights is not None:
+            return int(self.row_weights.sum())
+        return len(self.weighted[0])
+
+    @property
+    def effective_size(self) -> float:
+        """The sample size for tuning and intervals: Kish's, where weights are relative."""
+        weights = self.weighted[1]
+        return self.nobs if weights is None or self.counted else 1.0 / float(weights @ weights)
+
+    def quantiles(self, levels: Any) -> Floats:
+        """Quantiles of a one-dimensional sample."""
+        points, weights = self.distinct
+        return np.interp(levels, np.cumsum(weights) - weights / 2, points)
+
+
+def read_sample(endog: Any, weights: Any = None, freq_weights: Any = None, missing: str = "raise") -> Sample:
+    """Validate and copy the user's data."""
+    check_choice(missing, "missing", ("raise", "drop"))
+    rows = as_floats(endog, "endog")
+    if rows.ndim == 2 and rows.shape[1] == 1:
+        rows = rows.reshape(-1)
+    if rows.ndim not in (1, 2) or rows.size == 0:
+        raise ValueError(
+            f"endog must be n values or n rows of d columns, with at least two distinct values; "
+            f"got shape {rows.shape}."
+        )
+    if rows.ndim == 2 and rows.shape[0] == 1:
+        raise ValueError(f"endog has one row of {rows.size} columns. Rows are observations: transpose it.")
+    row_weights = _read_weights(endog, len(rows), weights, freq_weights)
+    if not (_all_finite(rows.reshape(-1)) and (row_weights is None or _all_finite(row_weights))):
+        kept = _complete_rows(rows, row_weights, missing)
+        rows, row_weights = rows[kept], None if row_weights is None else row_weights[kept]
+    if rows.size == 0 or (row_weights is not None and not row_weights.any()):
+        raise ValueError("No observation is left: two distinct values with positive weight are needed.")
+    sample = Sample(rows, row_weights, freq_weights is not None, column_names(endog))
+    if rows.ndim == 1:
+        sample.extent = (_extremes(sample.weighted[0]),)
+        check_spread(*sample.extent[0])
+    return sample
+
+
+def check_spread(low: float, high: float) -> None:
+    if low == high:
+        raise ValueError(f"Every value is {low:g}, but two distinct values with positive weight are needed.")
+    if not NARROWEST < high - low < WIDEST:
+        raise ValueError(
+            f"The data span {high - low:g}, outside the limits of {NARROWEST:g} to {WIDEST:g}; rescale them."
+        )
+
+
+def _read_weights(endog: Any, size: int, weights: Any, freq_weights: Any) -> Floats | None:
+    if weights is None and freq_weights is None:
+        return None
+    if weights is not None and freq_weights is not None:
+        raise ValueError("Give weights (relative) or freq_weights (counts), not both.")
+    name, given = ("weights", weights) if freq_weights is None else ("freq_weights", freq_weights)
+    values = as_floats(given, name)
+    if values.shape not in ((size,), (size, 1)):
+        raise ValueError(f"{name} needs one value for each of the {size} rows; got shape {values.shape}.")
+    check_aligned(endog, given, name)
+    if (values < 0).any():
+        raise ValueError(f"{name} holds {(values < 0).sum()} negative value(s); weights must be 0 or more.")
+    if freq_weights is not None and (np.abs(values - np.round(values)) > 1e-6).any():
+        raise ValueError("freq_weights are counts and must be whole numbers; pass fractions as weights=.")
+    return values.reshape(-1) if freq_weights is None else np.round(values.reshape(-1))
+
+
+def _complete_rows(rows: Floats, weights: Floats | None, missing: str) -> np.ndarray:
+    table = rows.reshape(len(rows), -1)
+    absent: Any = np.isnan(table).any(axis=1)
+    if np.isinf(table).any():
+        raise ValueError(f"endog holds {np.isinf(table).sum()} infinite value(s); remove or replace them.")
+    if weights is not None:
+        if np.isinf(weights).any():
+            raise ValueError("The weights hold an infinite value; they must be finite.")
+        absent |= np.isnan(weights)
+    if missing == "raise":
+        where = "endog" if weights is None else "endog or its weights"
+        raise ValueError(
+            f"{absent.sum()} of {len(rows)} rows have a missing value (NaN, NA or masked) in {where}; "
+            'pass missing="drop" to leave them out.'
+        )
+    return ~absent
+
+
+@kernel
+def _all_finite(values: Floats) -> bool:
+    bad = 0
+    for i in range(values.size):
+        bad += not abs(values[i]) < math.inf
+    return bad == 0
+
+
+def _extremes(values: Floats) -> tuple[float, float]:
+    return float(np.minimum.reduce(values)), float(np.maximum.reduce(values))
+
+
+@kernel
+def _merge_ties(points: Floats, weights: Floats) -> int:
+    """Move the distinct sorted points and their total weights to the front; return their number."""
+    first_tie = 1
+    while first_tie < points.size and points[first_tie] != points[first_tie - 1]:
+        first_tie += 1
+    last, lost = first_tie - 1, 0.0
+    for i in range(first_tie, points.size):
+        if points[i] == points[last]:
+            # Kahan's summation: a million tied weights must still add up exactly.
+            term = weights[i] - lost
+            total = weights[last] + term
+            weights[last], lost = total, (total - weights[last]) - term
+        else:
+            last += 1
+            points[last], weights[last], lost = points[i], weights[i], 0.0
+    return last + 1

@@ -1,0 +1,123 @@
+"""What a fit returns."""
+
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rdens.arrays import Floats
+from rdens.certificate import Certificate
+from rdens.densities.distribution import Distribution
+from rdens.densities.law import Law
+from rdens.estimate import law_of
+from rdens.solvers.solution import Solution
+from rdens.storage import write_fit
+
+if TYPE_CHECKING:
+    from rdens.model import KDEConvex
+
+
+class KDEConvexResults(Distribution):
+    """A fitted density: a `Distribution`, with its fit statistics and its `certificate`."""
+
+    def __init__(self, model: "KDEConvex", solution: Solution, tol: float) -> None:
+        self.model = model
+        self._problem, self._solution = model._problem, solution
+        self.certificate = Certificate(self._problem, solution, tol)
+
+    @cached_property
+    def _law(self) -> Law:  # type: ignore[override]
+        return law_of(self._solution)
+
+    def _curve(self) -> tuple[Floats, Floats]:
+        if self._solution.form == "grid":
+            return self.knots, self.pdf(self.knots)
+        return super()._curve()
+
+    @property
+    def alpha(self) -> float:
+        """The Renyi order."""
+        return self.model.alpha
+
+    @property
+    def nobs(self) -> float:
+        """The sum of `freq_weights`, or else the number of rows of positive weight."""
+        return self.model.nobs
+
+    @property
+    def lam(self) -> float | None:
+        """The penalty's weight: given, chosen, or the multiplier of a budget. None for a shape."""
+        return self._solution.lam
+
+    @property
+    def knots(self) -> Floats:
+        """The points between which the fit is linear in g (constant for steps, linear in f on a grid)."""
+        return self._solution.nodes.copy()
+
+    @property
+    def params(self) -> Floats:
+        """The transform g at the knots."""
+        family, solution = self._problem.family, self._solution
+        if solution.form == "steps":
+            return family.inverse_link(self.pdf(solution.nodes))
+        stretch, shift = family.affine(solution.unit)
+        return stretch * solution.u + shift
+
+    @property
+    def fittedvalues(self) -> Floats:
+        """The density at the data, in input order."""
+        return self._law.pdf(self._problem.sample.rows)
+
+    @cached_property
+    def llf(self) -> float:
+        """The log-likelihood: `nobs` times the weighted mean log-density."""
+        points, weights = self._problem.sample.weighted
+        return self.nobs * float(np.average(self._law.logpdf(points), weights=weights))
+
+    @property
+    def primal_value(self) -> float:
+        """The primal objective, in the data's units."""
+        return self.certificate.primal_value
+
+    @property
+    def dual_value(self) -> float:
+        """The dual objective, in the data's units."""
+        return self.certificate.dual_value
+
+    @property
+    def duality_gap(self) -> float:
+        """`primal_value - dual_value`."""
+        return self.certificate.duality_gap
+
+    @property
+    def converged(self) -> bool:
+        """Whether the fit passed its certificate. False only where the caller capped `maxiter`."""
+        return self.certificate.passed
+
+    @property
+    def iterations(self) -> int:
+        """The steps that the solver took."""
+        return self._solution.iterations
+
+    def summary(self) -> Any:
+        """A statsmodels `Summary`; print it, or call `as_text`, `as_html` or `as_latex`."""
+        from rdens.summary import summarise
+
+        return summarise(self)
+
+    def plot(self, kind: str | None = None, ax: Any = None, **style: Any) -> Any:
+        """Draw the fit on matplotlib axes, and return them. `style` goes to the main line.
+
+        In one dimension `kind` is "density" (the default), "transform", "cdf" or "certificate".
+        """
+        from rdens.plots import draw
+
+        return draw(self, kind, ax, style)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the fit, with its data, as JSON that `rdens.load` reads."""
+        write_fit(path, self._problem, self._solution, self.certificate.tol)
+
+    def __repr__(self) -> str:
+        return f"<KDEConvexResults of {self.model}: {len(self._solution.nodes)} knots>"

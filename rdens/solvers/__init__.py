@@ -1,0 +1,1 @@
+"""One algorithm a file; each takes a problem and returns a `Solution`."""

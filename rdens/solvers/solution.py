@@ -1,0 +1,51 @@
+"""What every solver is told, and the record that every solver returns."""
+
+import math
+from dataclasses import dataclass
+
+from rdens.arrays import Floats, Indices
+from rdens.problem.family import log_drops
+
+
+@dataclass(eq=False)
+class Solution:
+    """A transform u of the density, f = (1 - rho u)^(1/rho) / unit, on `nodes` in the data's units.
+
+    `form` says how to read it:
+
+    - "polyhedral": u is linear between the nodes, which are data points.
+    - "steps": f is constant between the nodes, and u has one value for each interval.
+    - "grid": u holds at the nodes, and f is linear between them.
+
+    `multipliers` are the standardised dual variables, where the data and u do not determine them;
+    `lam` is the penalty's weight in the data's units, also where a budget fixed it; `tol` is the
+    certificate's default tolerance for this solver.
+    """
+
+    form: str
+    nodes: Floats
+    u: Floats
+    rho: float
+    unit: float
+    solver: str
+    iterations: int
+    multipliers: Floats | None = None
+    lam: float | None = None
+    simplices: Indices | None = None
+    tol: float = 1e-8
+
+    def log_density(self) -> Floats:
+        """log f where u is given, in the data's units."""
+        return -log_drops(self.u, self.rho) - math.log(self.unit)
+
+
+@dataclass(eq=False)
+class Options:
+    """How to solve. None leaves a choice to the solver."""
+
+    method: str = "auto"
+    solver: str | None = None
+    tol: float | None = None
+    maxiter: int | None = None
+    start: Solution | None = None
+    progress: bool | None = None

@@ -1,0 +1,75 @@
+"""What `summary()` says about a fit."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rdens.problem.regularizers import Concave, Penalty
+from rdens.tables import Entries, TextSummary
+
+if TYPE_CHECKING:
+    from rdens.results import KDEConvexResults
+
+
+def summarise(res: "KDEConvexResults") -> TextSummary:
+    blocks = {"Convex density estimate": _fit_entries(res), "Certificate": _certificate_entries(res)}
+    return TextSummary(blocks, _notes(res))
+
+
+def describe_class(res: "KDEConvexResults") -> str:
+    """The class of densities that was searched."""
+    regularizer, rho = res.model.regularizer, res.alpha - 1
+    if isinstance(regularizer, Penalty):
+        kind = "total variation" if regularizer.p == 1 else f"penalty p={regularizer.p:g}"
+        return f"{kind}, order {regularizer.order}"
+    if isinstance(regularizer, Concave):
+        return "log-concave" if rho == 0 else "concave" if rho == 1 else f"({rho:.4g})-concave"
+    return type(regularizer).__name__.lower()
+
+
+def _fit_entries(res: "KDEConvexResults") -> Entries:
+    on_grid = res.certificate.scope == "grid"
+    entries = [
+        ("Variable", ", ".join(res.model.endog_names)),
+        ("No. observations", f"{res.nobs}"),
+        ("Class", describe_class(res)),
+        ("alpha", f"{res.alpha:g} ({res._problem.family.name})"),
+        ("Grid nodes" if on_grid else "Knots", f"{len(res.knots)}"),
+        ("Log-likelihood", f"{res.llf:.8g}"),
+        ("Mass", f"{res._law.mass:.10f}"),
+        ("Mean", ", ".join(f"{value:.6g}" for value in np.atleast_1d(res.mean()))),
+        ("Shannon entropy", f"{res.entropy():.6g}"),
+        ("Renyi entropy (alpha)", f"{res.entropy(res.alpha):.6g}"),
+    ]
+    if res.lam is not None:
+        entries.insert(4, ("lam", f"{res.lam:.6g}"))
+    return entries
+
+
+def _certificate_entries(res: "KDEConvexResults") -> Entries:
+    certificate = res.certificate
+    return [
+        ("Solver", res._solution.solver),
+        ("Iterations", f"{res.iterations}"),
+        ("Scope", certificate.scope),
+        ("Primal value", f"{certificate.primal_value:.10g}"),
+        ("Dual value", f"{certificate.dual_value:.10g}"),
+        ("Duality gap", f"{certificate.duality_gap:.1e}"),
+        ("Relative gap", f"{certificate.relative_gap:.1e}"),
+        ("Primal infeasibility", f"{certificate.primal_infeasibility:.1e}"),
+        ("Dual infeasibility", f"{certificate.dual_infeasibility:.1e}"),
+        ("Converged", f"{'yes' if res.converged else 'NO'} (tol {certificate.tol:.0e})"),
+    ]
+
+
+def _notes(res: "KDEConvexResults") -> list[str]:
+    notes = []
+    if res.certificate.scope == "grid":
+        notes.append("A grid was used: the certificate covers the problem on that grid.")
+    if res.llf == -np.inf:
+        sample = res._problem.sample
+        weights = np.ones(len(sample.rows)) if sample.row_weights is None else sample.row_weights
+        outside = weights[res._law.logpdf(sample.rows) == -np.inf]
+        count = int(outside.sum() if sample.counted else np.count_nonzero(outside))
+        notes.append(f"{count} observation(s) lie where the density is 0, as alpha > 1 allows.")
+    return notes

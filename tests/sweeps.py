@@ -1,0 +1,32 @@
+"""Seeded hard cases. The tests run a few; benchmarks/sweep.py runs thousands."""
+
+import numpy as np
+
+import rdens
+
+
+def awkward_sample(rng, n):
+    """Values and weights (or None), of one of the kinds that break estimators."""
+    kind = rng.choice(["normal", "gamma", "uniform", "cauchy", "outlier", "ties", "ulps", "two modes"])
+    x = {
+        "gamma": lambda: rng.gamma(rng.uniform(0.3, 4), size=n),
+        "uniform": lambda: rng.random(n),
+        "cauchy": lambda: rng.standard_cauchy(n),
+        "ties": lambda: np.round(rng.standard_t(4, n) * 10 ** rng.uniform(-0.5, 1.5)),
+        "two modes": lambda: rng.normal(size=n) + 8 * rng.integers(2, size=n),
+    }.get(kind, lambda: rng.normal(size=n))()
+    if kind == "outlier":
+        x[0] = rng.choice([-1, 1]) * 10 ** rng.uniform(2, 9)
+    x = x * 10 ** rng.uniform(-6, 6)
+    if kind == "ulps":
+        x[1::2] = np.nextafter(x[: n - 1 : 2], np.inf)
+    if np.ptp(x) == 0:
+        x[0] += 1 + abs(x[0])
+    weights = 10 ** rng.uniform(-12, 0, n) if rng.random() < 0.35 else None
+    return x, weights
+
+
+def concave_case(seed, largest=100_000):
+    rng = np.random.default_rng(seed)
+    x, weights = awkward_sample(rng, int(2 * (largest / 2) ** rng.random()))
+    return rdens.KDEConvex(x, rng.choice([0.25, 0.5, 0.75, 0.999, 1, 1.001, 1.5, 2]), weights=weights)

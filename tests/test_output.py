@@ -1,0 +1,81 @@
+"""Summaries, pictures and saved fits."""
+
+import json
+import os
+import pickle
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+import rdens
+
+NAME = r"<b>cost</b> & $\x_1$ 100%"
+SERIES = pd.Series(np.random.default_rng(5).gamma(2, size=200), name=NAME)
+MODELS = {"concave": {"freq_weights": np.arange(200) % 3}}
+
+
+@pytest.fixture(params=MODELS.values(), ids=MODELS)
+def res(request):
+    return rdens.KDEConvex(SERIES, **request.param).fit()
+
+
+def test_a_name_stays_text_in_every_summary(res):
+    summary = res.summary()
+    assert NAME in summary.as_text()
+    assert f"{res.llf:.8g}" in summary.as_text()
+    assert "&lt;b&gt;cost&lt;/b&gt; &amp;" in summary._repr_html_()
+    assert r"\& \$\textbackslash{}x\_1\$ 100\%" in summary.as_latex()
+
+
+@pytest.mark.parametrize("kind", ["density", "transform", "cdf", "certificate"])
+def test_plots(res, kind):
+    ax = res.plot(kind, color="tab:green")
+    ax.figure.canvas.draw()
+    assert ax.get_xlabel() == NAME
+    line = next(line for line in ax.lines if line.get_color() == "tab:green")
+    if kind == "density":
+        assert_array_equal(line.get_ydata(), res.density)
+    plt.close(ax.figure)
+
+
+def test_saved_and_pickled_fits_come_back_whole(res, tmp_path):
+    res.save(tmp_path / "fit.json")
+    for copy in (rdens.load(tmp_path / "fit.json"), pickle.loads(pickle.dumps(res))):
+        assert str(copy.summary()) == str(res.summary())
+        assert_array_equal(copy.fittedvalues, res.fittedvalues)
+        assert_array_equal(copy.certificate.multipliers, res.certificate.multipliers)
+        assert copy.certificate.verify()
+        assert_array_equal(copy.model.fit().params, res.params)
+
+
+def test_damaged_and_newer_files_are_refused(tmp_path):
+    path = tmp_path / "fit.json"
+    rdens.KDEConvex(SERIES).fit().save(path)
+    text = path.read_text()
+    for content, cause in [
+        (text[:500], "not valid JSON"),
+        (text.replace('"alpha": 0.5', '"alpha": 0.6'), "checksum"),
+        (text.replace('"version": 1', '"version": 2'), "Upgrade rdens"),
+        ("[1, 2]", "not a saved rdens fit"),
+    ]:
+        path.write_text(content)
+        with pytest.raises(ValueError, match=cause):
+            rdens.load(path)
+    path.write_text(json.dumps(json.loads(text), indent=2), encoding="utf-8-sig", newline="\r\n")
+    assert rdens.load(path).converged
+
+
+def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
+    path = tmp_path / "fit.json"
+    path.write_text("old")
+
+    def disk_full(_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(os, "fsync", disk_full)
+    with pytest.raises(OSError, match="No space"):
+        rdens.KDEConvex(SERIES).fit().save(path)
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("fit.json", "old")]
