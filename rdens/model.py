@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from rdens.arrays import Floats
 from rdens.errors import ConvergenceError, ConvergenceWarning
+from rdens.inference.estimation import estimate
 from rdens.problem.inputs import as_count, as_number, check_choice
 from rdens.problem.regularizers import Concave, Regularizer
 from rdens.problem.sample import read_sample
 from rdens.problem.statement import Problem, state_problem
 from rdens.results import KDEConvexResults
-from rdens.solvers.dispatch import solve
 from rdens.solvers.solution import Options
 from rdens.storage import read_fit
 
@@ -139,7 +139,7 @@ class KDEConvex:
             If the optimum is not a density.
         """
         options = self._options(method, solver, tol, maxiter, start, progress)
-        solution = solve(self._problem, options)
+        solution = estimate(self._problem, options)
         results = KDEConvexResults(self, solution, options.tol or solution.tol)
         if not results.converged:
             _report_failure(results, options)

@@ -10,7 +10,7 @@ from rdens.arrays import Floats
 from rdens.certificate import Certificate
 from rdens.densities.distribution import Distribution
 from rdens.densities.law import Law
-from rdens.estimate import law_of
+from rdens.inference.laws import law_of
 from rdens.solvers.solution import Solution
 from rdens.storage import write_fit
 

@@ -30,3 +30,22 @@ def concave_case(seed, largest=100_000):
     rng = np.random.default_rng(seed)
     x, weights = awkward_sample(rng, int(2 * (largest / 2) ** rng.random()))
     return rdens.KDEConvex(x, rng.choice([0.25, 0.5, 0.75, 0.999, 1, 1.001, 1.5, 2]), weights=weights)
+
+
+def grid_case(seed, most_nodes=5000):
+    rng = np.random.default_rng(seed)
+    x, weights = awkward_sample(rng, int(10 ** rng.uniform(1, 4)))
+    alpha = rng.choice([2, 1.5, 1, 0.5, 0, -1, -2, rng.uniform(-2, 2)])
+    grid = None if rng.random() < 0.35 else int(20 * (most_nodes / 20) ** rng.random())
+    span, kind = np.ptp(x), rng.integers(10)
+    bounds = (x.min() - 0.2 * span, x.max() + 0.1 * span) if rng.random() < 0.25 else (x.min(), x.max())
+    if kind < 3:
+        regularizer = [rdens.Concave(), rdens.Concave(), rng.choice([rdens.Decreasing, rdens.Increasing])()][
+            kind
+        ]
+    else:
+        p, order = (1 if kind < 8 else 2), rng.integers(1, 4)
+        spread = np.subtract(*np.quantile(x, [0.8, 0.2])) or span
+        lam = 10 ** rng.uniform(-7, 3) * spread ** (order * p - 1 + (alpha - 1) * (p - 1))
+        regularizer = rdens.Penalty(p, order, lam)
+    return rdens.KDEConvex(x, alpha, regularizer, weights=weights, bounds=bounds, grid=grid)

@@ -1,6 +1,12 @@
 """The numbers that a certificate rests on."""
 
+import math
 from typing import NamedTuple
+
+import numpy as np
+
+from rdens.arrays import Floats
+from rdens.problem.family import RenyiFamily
 
 
 class Measures(NamedTuple):
@@ -18,3 +24,11 @@ class Measures(NamedTuple):
             and self.primal_infeasibility <= tol
             and self.dual_infeasibility <= tol
         )
+
+
+FAILED = Measures(math.nan, math.nan, math.nan, math.inf, math.inf)
+
+
+def dual_entropy(family: RenyiFamily, log_f: Floats, widths: Floats) -> float:
+    """The integral of -psi*(-f), for an f that is constant over each of `widths`."""
+    return -float(widths @ family.conjugate(-np.exp(log_f)))

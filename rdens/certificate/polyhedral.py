@@ -1,11 +1,9 @@
 """The certificate of a one-dimensional `Concave()` fit, over all convex functions."""
 
-import math
-
 import numpy as np
 
 from rdens.arrays import Floats, Indices, kernel
-from rdens.certificate.measures import Measures
+from rdens.certificate.measures import FAILED, Measures
 from rdens.problem.integrals import MASS, knot_integrals
 from rdens.problem.statement import Problem
 from rdens.problem.tents import (
@@ -28,7 +26,7 @@ def measure(problem: Problem, solution: Solution) -> Measures:
     family, unit = problem.family, solution.unit
     knots = x.searchsorted(solution.nodes)
     if not _spans_data(x, knots, solution.nodes):
-        return Measures(math.nan, math.nan, math.nan, math.inf, math.inf)
+        return FAILED
     power_integral, mean_u, gap, lost_mass, bend, excess = _measure(x, w, knots, solution.u, family.rho, unit)
     stretch, shift = family.affine(unit)
     if family.rho == 0:

@@ -10,6 +10,7 @@ import numpy as np
 
 from rdens.arrays import Floats, kernel
 from rdens.problem.family import box_cox, height, log_drop
+from rdens.problem.search import locate
 
 # ORIGIN is the denser end, REACH the signed distance to the other, DROP the fall of log f over it.
 # LEFT_F and LEFT_Z anchor the segment at its left end; LEFT_F is NaN where that would lose digits.
@@ -37,17 +38,6 @@ def _stretch(m: float, rho: float) -> float:
 
 
 @kernel
-def _locate(edges: Floats, x: float) -> int:
-    """The last segment whose first edge is at most x, by a search that does not branch on x."""
-    first, count = 0, edges.size - 1
-    while count > 1:
-        half = count >> 1
-        first += half * (edges[np.uint64(first + half)] <= x)
-        count -= half
-    return first
-
-
-@kernel
 def _fall(x: float, origin: float, reach: float, z: float, drop: float, far: float, rho: float) -> float:
     """log f0 - log f(x); `far` is the end opposite the origin."""
     u = z * ((x - origin) / reach)
@@ -62,7 +52,7 @@ def density(x: Floats, knots: Floats, at_knots: Floats, table: Floats, rho: floa
     """f or log f; `at_knots` holds log f at the knots."""
     out = np.empty(x.size)
     for i in range(x.size):
-        j = _locate(knots, x[i])
+        j = locate(knots, x[i])
         if knots[j] < x[i] < knots[j + 1]:
             origin, reach, z = table[j, ORIGIN], table[j, REACH], table[j, Z]
             u = z * ((x[i] - origin) / reach)
@@ -84,7 +74,7 @@ def cumulative(x: Floats, knots: Floats, levels: Floats, table: Floats, rho: flo
     """F(x), with full relative accuracy in the left tail; `levels` holds F at the knots."""
     out = np.empty(x.size)
     for i in range(x.size):
-        j = _locate(knots, x[i])
+        j = locate(knots, x[i])
         if not knots[0] < x[i] < knots[-1]:
             out[i] = 0.0 if x[i] <= knots[0] else 1.0 if x[i] >= knots[-1] else math.nan
             continue
@@ -109,7 +99,7 @@ def quantile(q: Floats, knots: Floats, levels: Floats, table: Floats, rho: float
         if not 0.0 < q[i] < 1.0:
             out[i] = knots[0] if q[i] == 0.0 else knots[-1] if q[i] == 1.0 else math.nan
             continue
-        j = _locate(levels, q[i])
+        j = locate(levels, q[i])
         left, right, mass, f = knots[j], knots[j + 1], q[i] - levels[j], table[j, LEFT_F]
         length = right - left
         if mass == 0.0:

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
+from rdens.problem.family import RenyiFamily
 from rdens.problem.inputs import as_number
 
 
@@ -67,6 +70,11 @@ class Penalty:
     def automatic(self) -> bool:
         """Whether lam is to be chosen from the data."""
         return self.lam is None and self.budget is None
+
+    def price_factor(self, family: RenyiFamily, unit: float) -> float:
+        """lam times this is the price of the roughness of the Box-Cox u, with lengths in `unit`."""
+        exponent = 1 - self.order * self.p - family.rho * (self.p - 1)
+        return float((abs(family.rho) or 1.0) ** (self.p - 1) * np.float64(unit) ** exponent)
 
 
 Regularizer = Concave | Decreasing | Increasing | Penalty

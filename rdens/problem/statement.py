@@ -1,12 +1,13 @@
 """The problem, as every solver and the certificate read it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from rdens.arrays import Floats
 from rdens.problem.family import RenyiFamily
+from rdens.problem.grid import GridProblem, bin_linearly
 from rdens.problem.inputs import as_count, as_floats, as_number
 from rdens.problem.regularizers import Decreasing, Increasing, Regularizer
 from rdens.problem.sample import Sample
@@ -30,6 +31,7 @@ class Problem:
     regularizer: Regularizer
     bounds: tuple[Ends, ...]
     grid: tuple[Axis, ...] | None = None
+    _binned: GridProblem | None = field(default=None, init=False, repr=False)
 
     @property
     def domain(self) -> tuple[tuple[float, float], ...]:
@@ -38,6 +40,27 @@ class Problem:
             (least if low is None else low, greatest if high is None else high)
             for (low, high), (least, greatest) in zip(self.bounds, self.sample.extent, strict=True)
         )
+
+    def given_nodes(self) -> tuple[Floats, ...]:
+        """The user's grid, as the nodes of each axis."""
+        axes = zip(self.grid or (), self.domain, strict=True)
+        return tuple(_even_nodes(*ends, axis) if isinstance(axis, int) else axis for axis, ends in axes)
+
+    def on_grid(self, nodes: Floats) -> GridProblem:
+        """The one-dimensional problem on these nodes. The data are binned once for each array of nodes."""
+        binned = self._binned
+        if binned is None or binned.all_nodes is not nodes:
+            totals = bin_linearly(nodes, *self.sample.weighted)
+            binned = self._binned = GridProblem(nodes, totals / totals.sum(), self.family, self.regularizer)
+        return binned
+
+
+def _even_nodes(low: float, high: float, count: int) -> Floats:
+    if (high - low) / count < 4 * np.spacing(max(abs(low), abs(high))):
+        raise ValueError(
+            f"Floating point cannot place {count} nodes between {low!r} and {high!r}; centre the data."
+        )
+    return np.linspace(low, high, count)
 
 
 def state_problem(sample: Sample, alpha: Any, regularizer: Any, bounds: Any, grid: Any) -> Problem:

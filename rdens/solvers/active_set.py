@@ -25,24 +25,26 @@ MAX_ROUNDS = 400
 
 
 def solve_active_set(problem: Problem, options: Options) -> Solution:
-    x, w = problem.sample.distinct
     rho = problem.family.rho
     goal = 1e-13 if options.tol is None else max(1e-5 * options.tol, 1e-14)
-    maxiter = options.maxiter or 50_000 + x.size
-    knots, u = _starting_point(x, options.start)
-    nodes, u, unit, steps = _active_set(x, w, knots, u, rho, goal, maxiter)
+    nodes, u, unit, steps = concave_knots(*problem.sample.distinct, rho, goal, options.maxiter, options.start)
     return Solution("polyhedral", nodes, u, rho, unit, "active set", steps)
 
 
-def _starting_point(x: Floats, start: Solution | None) -> tuple[Indices, Floats]:
-    """The data points nearest the earlier knots, and a convex u there that is 0 at its least."""
+def concave_knots(
+    x: Floats, w: Floats, rho: float, goal: float, maxiter: int | None = None, start: Solution | None = None
+) -> tuple[Floats, Floats, float, int]:
+    """The knots, u there, the unit and the steps taken, for sorted distinct x with positive weights."""
     if start is None or start.form != "polyhedral":
-        return np.array([0, x.size - 1]), np.zeros(2)
-    return _carry_over(x, start.nodes, start.u)
+        knots, u = np.array([0, x.size - 1]), np.zeros(2)
+    else:
+        knots, u = _carry_over(x, start.nodes, start.u)
+    return _active_set(x, w, knots, u, rho, goal, maxiter or 50_000 + x.size)
 
 
 @kernel
 def _carry_over(x: Floats, nodes: Floats, values: Floats) -> tuple[Indices, Floats]:
+    """The data points nearest the earlier knots, and a convex u there that is 0 at its least."""
     knots, u = np.empty(nodes.size, np.int64), np.empty(nodes.size)
     count, segment, least, greatest = 0, 0, np.inf, -np.inf
     for k in range(nodes.size):

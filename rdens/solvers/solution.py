@@ -17,9 +17,10 @@ class Solution:
     - "steps": f is constant between the nodes, and u has one value for each interval.
     - "grid": u holds at the nodes, and f is linear between them.
 
-    `multipliers` are the standardised dual variables, where the data and u do not determine them;
+    `multipliers` are the dual variables h, in the data's units, where the data and u do not determine them;
     `lam` is the penalty's weight in the data's units, also where a budget fixed it; `tol` is the
-    certificate's default tolerance for this solver.
+    certificate's default tolerance for this solver. `path` has a row of lam, degrees of freedom and score
+    for each fit tried in choosing lam.
     """
 
     form: str
@@ -33,6 +34,7 @@ class Solution:
     lam: float | None = None
     simplices: Indices | None = None
     tol: float = 1e-8
+    path: Floats | None = None
 
     def log_density(self) -> Floats:
         """log f where u is given, in the data's units."""

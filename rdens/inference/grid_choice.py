@@ -1,0 +1,87 @@
+"""Choosing a one-dimensional grid where the user gave none."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from rdens.arrays import Floats
+from rdens.errors import NoSolutionError
+from rdens.inference.laws import law_of
+from rdens.problem.auto_grid import LEVELS, graded_nodes, with_nodes
+from rdens.problem.family import RenyiFamily
+from rdens.problem.grid import trapezoid_widths
+from rdens.problem.regularizers import Concave, Penalty, Shape
+from rdens.problem.statement import MAX_NODES, Problem
+from rdens.solvers.dispatch import has_gridless_solver, solve
+from rdens.solvers.solution import Options, Solution
+
+CELLS = 200
+REFINEMENTS = 3
+
+
+def automatic_nodes(problem: Problem, lam: float | None = None) -> Floats:
+    """Nodes that follow the data and, where there is one, the gridless fit."""
+    sample, regularizer = problem.sample, problem.regularizer
+    low, high = sample.extent[0] if isinstance(regularizer, Concave) else problem.domain[0]
+    quantiles = [sample.quantiles(LEVELS)]
+    if isinstance(regularizer, Penalty) and not has_gridless_solver(problem):
+        return graded_nodes(
+            quantiles, low, high, max(CELLS, min(round(30 * sample.effective_size**0.25), 1000))
+        )
+    guide = problem if has_gridless_solver(problem) else replace(problem, family=RenyiFamily(0.25))
+    exact = solve(guide, Options(), lam=lam)
+    nodes = graded_nodes([*quantiles, law_of(exact).ppf(LEVELS)], low, high, CELLS)
+    required = exact.nodes
+    if exact.form == "steps":
+        required = np.concatenate((required, _beside_jumps(exact, nodes, isinstance(regularizer, Shape))))
+    if required.size > MAX_NODES - nodes.size:
+        raise ValueError(
+            f"An automatic grid for this fit would pass the limit of {MAX_NODES:,} nodes; give grid=."
+        )
+    return with_nodes(nodes, required[(required >= low) & (required <= high)])
+
+
+def _beside_jumps(exact: Solution, nodes: Floats, falls_to_zero: bool) -> Floats:
+    """A point just on the low side of each jump, so that a linear density can follow it."""
+    knots = exact.nodes
+    downhill = np.sign(np.diff(exact.u, prepend=np.inf, append=np.inf))
+    lengths = np.diff(knots, prepend=-np.inf, append=np.inf)
+    room = np.minimum(np.minimum(lengths[:-1], lengths[1:]), np.interp(knots, nodes, trapezoid_widths(nodes)))
+    return (knots + 1e-3 * downhill * room)[slice(None) if falls_to_zero else slice(1, -1)]
+
+
+def resolve_peak(problem: Problem, solution: Solution, solve_on: Callable[[Floats], Solution]) -> Solution:
+    """For alpha <= 0 a grid can hide an atom as a spike: refine at the mode while the spike stands out."""
+    points, weights = problem.sample.distinct
+    for _ in range(REFINEMENTS):
+        nodes, peak = solution.nodes, int(solution.u.argmin())
+        around = slice(max(peak - 2, 0), peak + 3)
+        # u is 0 at the peak, so this compares g near the peak with g at it.
+        if not -solution.rho * solution.u[around][np.isfinite(solution.u[around])].max() > 0.5:
+            break
+        low, high = nodes[around][[0, -1]]
+        near = slice(
+            *points.searchsorted(
+                [nodes[max(peak - 1, 0)], np.nextafter(nodes[min(peak + 1, nodes.size - 1)], np.inf)]
+            )
+        )
+        if near.start == near.stop:
+            break
+        candidates = points[near]
+        centre = candidates[np.argmax(weights[near] * (1 - np.abs(candidates - nodes[peak]) / (high - low)))]
+        fractions = 0.7 ** np.arange(1, 15)
+        fine = np.r_[centre, centre + (low - centre) * fractions, centre + (high - centre) * fractions]
+        coarse_mass = _spike_mass(solution)
+        solution = solve_on(np.union1d(np.r_[nodes[nodes <= low], nodes[nodes >= high]], fine))
+        if _spike_mass(solution) > 0.6 * coarse_mass:
+            raise NoSolutionError(
+                f"At alpha={problem.family.alpha:g} the fit puts an atom of mass {_spike_mass(solution):.2g} at "
+                f"{solution.nodes[solution.u.argmin()]:.6g}, so no density solves the problem. Use a larger alpha"
+                f"{' or lam' * isinstance(problem.regularizer, Penalty)}, or give a grid."
+            )
+    return solution
+
+
+def _spike_mass(solution: Solution) -> float:
+    return float(trapezoid_widths(solution.nodes)[solution.u.argmin()] / solution.unit)

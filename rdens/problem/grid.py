@@ -1,0 +1,133 @@
+"""Koenker and Mizera's problem on a one-dimensional grid:
+
+    minimise  sum_j w_j g_j + sum_j c_j psi(g_j) + J(D g)
+
+with linearly binned weights w, trapezoid widths c, and D the jumps of a derivative of g.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rdens.arrays import Floats, kernel
+from rdens.problem.differences import Differences, differences
+from rdens.problem.family import RenyiFamily
+from rdens.problem.regularizers import Decreasing, Increasing, Regularizer, Shape
+from rdens.problem.search import locate
+
+
+@dataclass(eq=False)
+class GridProblem:
+    """`all_nodes` and `all_weights` cover the whole grid; the other arrays cover its `free` part."""
+
+    all_nodes: Floats
+    all_weights: Floats
+    family: RenyiFamily
+    regularizer: Regularizer
+
+    @cached_property
+    def free(self) -> slice:
+        """Under a shape, f is 0 beyond the nodes that the data touch, except towards a closed end."""
+        size = self.all_nodes.size
+        if not isinstance(self.regularizer, Shape):
+            return slice(0, size)
+        touched = np.flatnonzero(self.all_weights)
+        first = 0 if isinstance(self.regularizer, Decreasing) else touched[0]
+        return slice(first, size if isinstance(self.regularizer, Increasing) else touched[-1] + 1)
+
+    @property
+    def nodes(self) -> Floats:
+        return self.all_nodes[self.free]
+
+    @property
+    def weights(self) -> Floats:
+        return self.all_weights[self.free]
+
+    @cached_property
+    def widths(self) -> Floats:
+        return trapezoid_widths(self.all_nodes)[self.free]
+
+    @property
+    def order(self) -> int:
+        return self.regularizer.order
+
+    def differences(self, unit: float) -> Differences:
+        """D: the jumps in derivative order - 1, with lengths in `unit`."""
+        sign = self.regularizer.sign if isinstance(self.regularizer, Shape) else 1.0
+        return differences(self.nodes, self.order, unit, sign)
+
+    def spans(self, unit: float) -> Floats:
+        """The length that each row of D stands for: the derivative of g is D g / spans."""
+        return (self.nodes[self.order :] - self.nodes[: -self.order]) / (self.order * unit)
+
+    @cached_property
+    def scales(self) -> tuple[float, Floats, Floats]:
+        """A width for the peak; and for each row of D, the length and the mass over which f varies there."""
+        return _scales(self.nodes, self.weights, self.widths, self.order)
+
+    def typical_multipliers(self, unit: float) -> Floats:
+        """The natural size of h in each row."""
+        _, lengths, masses = self.scales
+        return masses * (lengths / unit) ** (self.order - 1)
+
+
+def trapezoid_widths(nodes: Floats) -> Floats:
+    halves = np.diff(nodes) / 2
+    widths = np.append(halves, 0.0)
+    widths[1:] += halves
+    return widths
+
+
+def bin_linearly(nodes: Floats, points: Floats, weights: Floats | None) -> Floats:
+    """Share each point's weight (1 if None) between the nodes around it, in one pass and with no sort."""
+    return _bin(nodes, points, np.empty(0) if weights is None else weights)
+
+
+@kernel
+def _bin(nodes: Floats, points: Floats, weights: Floats) -> Floats:
+    totals = np.zeros(nodes.size)
+    last = nodes.size - 2
+    first, rate = nodes[0], (last + 1) / (nodes[-1] - nodes[0])
+    for i in range(points.size):
+        x, weight = points[i], weights[i] if weights.size else 1.0
+        j = np.uint64(min(max(int((x - first) * rate), 0), last))  # right at once if the spacing is even
+        if not nodes[j] <= x <= nodes[j + np.uint64(1)]:
+            j = np.uint64(locate(nodes, x))
+        after = j + np.uint64(1)
+        share = (x - nodes[j]) / (nodes[after] - nodes[j])
+        # A point that misses a node only by rounding must not touch the next one.
+        share = 0.0 if share < 1e-10 else 1.0 if share > 1.0 - 1e-10 else share
+        totals[j] += weight * (1.0 - share)
+        totals[after] += weight * share
+    return totals
+
+
+@kernel
+def _scales(nodes: Floats, weights: Floats, widths: Floats, order: int) -> tuple[float, Floats, Floats]:
+    # The densest run of nodes that holds a quarter of the mass.
+    peak_width, centre, first, mass = math.inf, nodes[0], 0, 0.0
+    for j in range(nodes.size):
+        mass += weights[j]
+        while mass - weights[first] >= 0.25:
+            mass -= weights[first]
+            first += 1
+        width = nodes[j] - nodes[first] + 0.5 * (widths[first] + widths[j])
+        if mass >= 0.25 and width / mass < peak_width:
+            peak_width, centre = width / mass, nodes[first] + 0.5 * (nodes[j] - nodes[first])
+    count = max(nodes.size - order, 0)
+    lengths, masses = np.empty(count), np.empty(count)
+    tail = 0.0
+    for j in range(nodes.size):
+        tail += weights[j]
+        if j >= order:
+            masses[j - order] = tail
+    tail = 0.0
+    for j in range(nodes.size - 1, -1, -1):
+        tail += weights[j]
+        if j < count:
+            middle = nodes[j] + 0.5 * (nodes[j + order] - nodes[j])
+            lengths[j] = 0.25 * peak_width + abs(middle - centre)
+            masses[j] = min(masses[j], tail) + 1e-3 * (0.25 * peak_width / lengths[j]) ** 2
+    return peak_width, lengths, masses

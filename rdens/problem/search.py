@@ -1,0 +1,16 @@
+"""Finding the interval that holds a point."""
+
+import numpy as np
+
+from rdens.arrays import Floats, leaf_kernel
+
+
+@leaf_kernel
+def locate(edges: Floats, x: float) -> int:
+    """The last interval whose first edge is at most x (else the first), without branching on x."""
+    first, count = 0, edges.size - 1
+    while count > 1:
+        half = count >> 1
+        first += half * (edges[np.uint64(first + half)] <= x)
+        count -= half
+    return first

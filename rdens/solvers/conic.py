@@ -1,0 +1,77 @@
+"""The entropy family as cvxpy expressions, and running a conic solver on a problem made of them."""
+
+import warnings
+from typing import Any
+
+import cvxpy as cp
+
+from rdens.arrays import Floats
+from rdens.errors import ConvergenceError
+from rdens.problem.family import RenyiFamily
+from rdens.solvers.solution import Options
+
+# Tight settings, the name of the iteration limit, and the tolerance that the certificate then holds.
+SETTINGS: dict[str, tuple[dict[str, Any], str, float]] = {
+    "CLARABEL": (
+        {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-12, "max_iter": 400},
+        "max_iter",
+        1e-4,
+    ),
+    "ECOS": ({"abstol": 1e-12, "reltol": 1e-12, "feastol": 1e-12, "max_iters": 400}, "max_iters", 1e-4),
+    "SCS": ({"eps_abs": 1e-8, "eps_rel": 1e-8, "max_iters": 200_000}, "max_iters", 1e-3),
+}
+
+
+def solver_name(options: Options) -> str:
+    name = "CLARABEL" if options.solver is None else str(options.solver).upper()
+    if name not in SETTINGS and name not in cp.installed_solvers():
+        installed = ", ".join(repr(solver.lower()) for solver in cp.installed_solvers())
+        raise ValueError(f"Unknown solver={options.solver!r}; cvxpy has {installed} installed.")
+    return name
+
+
+def psi_integral(family: RenyiFamily, x: Any, scale: Floats, widths: Floats) -> Any:
+    """sum c psi(g) for g = scale * x (at alpha = 1, g = x + scale), less a constant at alpha = 0."""
+    alpha, rho = family.alpha, family.rho
+    if rho == 0:
+        return (widths * family.psi(scale)) @ cp.exp(-x)
+    if alpha == 0:
+        return -widths @ cp.log(x)
+    beta = alpha / rho
+    return (widths * scale**beta * abs(rho) / alpha) @ cp.power(cp.pos(-x) if rho > 0 else x, beta)
+
+
+def entropy_integral(family: RenyiFamily, y: Any, scale: Floats, widths: Floats) -> Any:
+    """sum -c psi*(-f) for f = scale * y, less a constant at alpha = 0."""
+    if family.rho == 0:
+        return (widths * scale) @ cp.entr(y) - (widths * family.conjugate(-scale)) @ y
+    if family.alpha == 0:
+        return widths @ cp.log(y)
+    return -(widths * family.conjugate(-scale)) @ cp.power(y, family.alpha)
+
+
+def run(program: Any, options: Options) -> tuple[str, int, float]:
+    """Solve; return the solver's label, its iterations, and the tolerance that suits it.
+
+    The solver's own verdict is ignored: the certificate judges whatever it returns.
+    """
+    name = solver_name(options)
+    settings, limit, tol = SETTINGS.get(name, ({}, "", 1e-4))
+    if options.maxiter is not None:
+        if not limit:
+            raise ValueError(f"maxiter is supported for {', '.join(SETTINGS)}, not {name}; leave it out.")
+        settings = settings | {limit: options.maxiter}
+    remedy = "Try method='native', another solver, or fewer nodes."
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Solution may be inaccurate|Power atom|pnorm with")
+            program.solve(solver=name, **settings)
+    except cp.SolverError as error:
+        raise ConvergenceError(f"{name} failed on this problem. {remedy}") from error
+    if any(variable.value is None for variable in program.variables()):
+        raise ConvergenceError(f"{name} returned no solution (status {program.status!r}). {remedy}")
+    return (
+        f"{name} ({'dual' if options.method == 'dual' else 'primal'})",
+        program.solver_stats.num_iters or 0,
+        tol,
+    )

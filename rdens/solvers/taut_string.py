@@ -1,0 +1,129 @@
+"""Monotone fits and total variation of order 1, without a grid and for every alpha.
+
+F is the shortest path from (lo, 0) to (hi, 1) through a tube around F_n: Grenander's estimator has a
+wall on one side only. The string is pulled through a few of the data's gates, and gates that it
+misses are added until it misses none.
+"""
+
+import math
+
+import numpy as np
+
+from rdens.arrays import Flags, Floats, Indices, kernel
+from rdens.problem.statement import Problem
+from rdens.problem.tube import Tube, tube_of
+from rdens.solvers.solution import Solution
+
+STRIDE = 64
+SPARSE_ROUNDS = 5
+
+
+def solve_taut_string(problem: Problem, lam: float | None = None) -> Solution:
+    x, w = problem.sample.distinct
+    tube = tube_of(problem, lam)
+    chosen = np.zeros(x.size, dtype=bool)
+    chosen[:: STRIDE if x.size > STRIDE**2 else 1] = True
+    string = np.array([[tube.start, tube.end], [0.0, 1.0]])
+    margin, rounds = -math.inf, 0
+    while True:
+        points, gates, missed = _open_gates(x, w, tube, string, margin, chosen)
+        if rounds and not missed:
+            break
+        corners, sides = _pull(gates)
+        string = np.array([gates[0, corners], gates[1 + sides, corners]])
+        touched, rounds = points[corners], rounds + 1
+        margin = math.sqrt(STRIDE) / x.size if rounds < SPARSE_ROUNDS else math.inf
+        if chosen.all():
+            break
+    knots, masses = _steps(w, tube, string[0], touched[1:-1], sides[1:-1])
+    log_f = np.log(masses) - np.log(np.diff(knots))
+    return Solution(
+        "steps", knots, log_f.max() - log_f, 0.0, math.exp(-log_f.max()), "taut string", rounds, lam=lam
+    )
+
+
+def _steps(w: Floats, tube: Tube, knots: Floats, touched: Indices, sides: Indices) -> tuple[Floats, Floats]:
+    """The knots and each step's mass, summed from the weights so that tiny steps keep their digits."""
+    # On the lower wall a knot's own weight belongs to the step before it, on the upper wall to the next.
+    firsts = np.concatenate(([0], touched + 1 - sides, [w.size]))
+    masses, holding = np.zeros(sides.size + 1), np.diff(firsts) > 0
+    masses[holding] = np.add.reduceat(w, firsts[:-1][holding])
+    masses += np.diff(np.concatenate(([0.0], np.where(sides, tube.above, -tube.below), [0.0])))
+    heights = masses / np.diff(knots)
+    bends = np.flatnonzero(np.concatenate(([True], np.abs(np.diff(heights)) > 1e-12 * heights[1:])))
+    return np.append(knots[bends], knots[-1]), np.add.reduceat(masses, bends)
+
+
+@kernel
+def _open_gates(
+    x: Floats, w: Floats, tube: Tube, string: Floats, margin: float, chosen: Flags
+) -> tuple[Indices, Floats, int]:
+    """Choose the data points at which the string comes within `margin` of a wall.
+
+    Returns the chosen points; their place, lower wall and upper wall, between the two fixed ends; and
+    how many new ones the string misses.
+    """
+    points, gates = np.empty(x.size + 2, np.int64), np.empty((3, x.size + 2))
+    gates[0, 0], gates[1, 0], gates[2, 0] = tube.start, 0.0, 0.0
+    count, missed, i, before = 1, 0, 0, 0.0
+    if x[0] == tube.start:
+        i, before = 1, w[0]
+    for k in range(string.shape[1] - 1):
+        left, right, level = string[0, k], string[0, k + 1], string[1, k]
+        slope = (string[1, k + 1] - level) / (right - left)
+        while i < x.size and x[np.uint64(i)] < right:
+            at = np.uint64(i)
+            after, height = before + w[at], level + slope * (x[at] - left)
+            lower, upper = after - tube.below, before + tube.above
+            room = min(height - lower, upper - height)
+            if chosen[at] or not room > margin:
+                missed += not (chosen[at] or room > -1e-14)
+                chosen[at], points[count] = True, i
+                gates[0, count], gates[1, count], gates[2, count] = x[at], min(lower, upper), upper
+                count += 1
+            i, before = i + 1, after
+    gates[0, count], gates[1, count], gates[2, count] = tube.end, 1.0, 1.0
+    return points[: count + 1], gates[:, : count + 1].copy(), missed
+
+
+@kernel
+def _pull(gates: Floats) -> tuple[Indices, Indices]:
+    """The gates at which the string bends, ends included, and whether it touches the upper wall there.
+
+    From the last fixed corner, one chain hugs each wall; a chain that is crossed gives up its first link.
+    """
+    size = gates.shape[1]
+    chains, heads, tails = np.empty((2, size), np.int64), np.zeros(2, np.int64), np.zeros(2, np.int64)
+    corners, sides = np.zeros(size, np.int64), np.zeros(size, np.int64)
+    count, apex_x, apex_y = 1, gates[0, 0], 0.0
+    for i in range(1, size):
+        for side in range(2):
+            x, y, sign, other = gates[0, i], gates[1 + side, i], 2.0 * side - 1.0, 1 - side
+            if abs(y) == math.inf or (i == size - 1 and side == 0):
+                continue
+            while tails[side] > heads[side]:
+                last, from_x, from_y = chains[side, tails[side] - 1], apex_x, apex_y
+                if tails[side] > heads[side] + 1:
+                    previous = chains[side, tails[side] - 2]
+                    from_x, from_y = gates[0, previous], gates[1 + side, previous]
+                last_x, last_y = gates[0, last], gates[1 + side, last]
+                if sign * ((y - last_y) * (last_x - from_x) - (last_y - from_y) * (x - last_x)) > 0.0:
+                    break
+                tails[side] -= 1
+            while tails[side] == heads[side] and tails[other] > heads[other]:
+                first = chains[other, heads[other]]
+                first_x, first_y = gates[0, first], gates[1 + other, first]
+                if (
+                    first == i
+                    or sign * ((y - first_y) * (first_x - apex_x) - (first_y - apex_y) * (x - first_x)) >= 0.0
+                ):
+                    break
+                corners[count], sides[count], apex_x, apex_y = first, other, first_x, first_y
+                count += 1
+                heads[other] += 1
+            chains[side, tails[side]] = i
+            tails[side] += 1
+    for link in range(heads[1], tails[1]):
+        corners[count], sides[count] = chains[1, link], 1
+        count += 1
+    return corners[:count], sides[:count]
