@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rdens.arrays import Floats
+from rdens.arrays import Floats, Indices
 from rdens.certificate import Certificate
 from rdens.densities.distribution import Distribution
 from rdens.densities.law import Law
@@ -56,6 +56,13 @@ class KDEConvexResults(Distribution):
         return self._solution.nodes.copy()
 
     @property
+    def simplices(self) -> Indices:
+        """The triangles or tetrahedra on which the fit is linear, as rows of indices into `knots`."""
+        if self._solution.simplices is None:
+            return np.arange(len(self._solution.nodes) - 1)[:, None] + np.arange(2)
+        return self._solution.simplices.copy()
+
+    @property
     def params(self) -> Floats:
         """The transform g at the knots."""
         family, solution = self._problem.family, self._solution
@@ -97,7 +104,7 @@ class KDEConvexResults(Distribution):
 
     @property
     def iterations(self) -> int:
-        """The steps that the solver took."""
+        """The steps that the solver took; for re-meshing, the rounds."""
         return self._solution.iterations
 
     def summary(self) -> Any:
@@ -110,6 +117,7 @@ class KDEConvexResults(Distribution):
         """Draw the fit on matplotlib axes, and return them. `style` goes to the main line.
 
         In one dimension `kind` is "density" (the default), "transform", "cdf" or "certificate".
+        Above, it is "contour" (the default), "logcontour", "surface" or "mesh".
         """
         from rdens.plots import draw
 

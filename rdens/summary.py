@@ -66,6 +66,14 @@ def _notes(res: "KDEConvexResults") -> list[str]:
     notes = []
     if res.certificate.scope == "grid":
         notes.append("A grid was used: the certificate covers the problem on that grid.")
+    if res.certificate.gain is not None:
+        notes.append(
+            "The certificate covers the convex functions on the final mesh, not all convex functions."
+        )
+        notes.append(
+            f"Re-meshing took {res.iterations} rounds. The last few gained {res.certificate.gain:.1e}, "
+            f"against a limit of {res.certificate.gain_tol:.1e}."
+        )
     if res.llf == -np.inf:
         sample = res._problem.sample
         weights = np.ones(len(sample.rows)) if sample.row_weights is None else sample.row_weights

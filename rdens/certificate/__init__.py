@@ -18,6 +18,7 @@ class Certificate:
 
     Values and `duality_gap` are in the data's units. `relative_gap`, `primal_infeasibility` and
     `dual_infeasibility` belong to the standardised problem, and are what `tol` is held against.
+    After re-meshing, the `gain` of the last rounds must also be within `gain_tol`; otherwise both are None.
     """
 
     def __init__(self, problem: Problem, solution: Solution, tol: float) -> None:
@@ -29,7 +30,8 @@ class Certificate:
         self.relative_gap: float = measures.relative_gap
         self.primal_infeasibility: float = measures.primal_infeasibility
         self.dual_infeasibility: float = measures.dual_infeasibility
-        self.passed: bool = bool(measures.within(tol))
+        self.gain, self.gain_tol = solution.gain, solution.gain_tol
+        self.passed: bool = bool(measures.within(tol) and (self.gain or 0.0) <= (self.gain_tol or 0.0))
 
     @property
     def _checker(self) -> ModuleType:
@@ -60,8 +62,9 @@ class Certificate:
         return Certificate(self._problem, self._solution, tol).passed
 
     def __repr__(self) -> str:
+        rounds = "" if self.gain is None else f", gain={self.gain:.1e}, gain_tol={self.gain_tol:.0e}"
         return (
             f"Certificate(scope={self.scope!r}, relative_gap={self.relative_gap:.1e}, "
             f"primal_infeasibility={self.primal_infeasibility:.1e}, "
-            f"dual_infeasibility={self.dual_infeasibility:.1e}, tol={self.tol:.0e})"
+            f"dual_infeasibility={self.dual_infeasibility:.1e}, tol={self.tol:.0e}{rounds})"
         )

@@ -8,9 +8,8 @@ from rdens.arrays import Floats
 from rdens.densities import segments
 from rdens.densities.law import UnivariateLaw
 from rdens.densities.segments import DROP, LOG_PEAK, REACH, Z
-from rdens.problem.family import box_coxes, log_drops
-
-GAUSS_NODES, GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(12)
+from rdens.densities.slabs import cut_into_slabs
+from rdens.problem.family import log_drops
 
 
 class PiecewiseLaw(UnivariateLaw):
@@ -92,22 +91,12 @@ class PiecewiseLaw(UnivariateLaw):
 
     @cached_property
     def _rule(self) -> tuple[Floats, Floats, Floats]:
-        """Gauss points, log f and masses, on pieces over which log f falls by at most about 2."""
-        table, rho = self._table[self._table[:, LOG_PEAK] > -np.inf], self.rho
-        depth = np.minimum(table[:, DROP], 1500.0 if rho < 0 else 700.0 / max(1.0, 15 * rho))
-        pieces = np.maximum(np.ceil(depth * max(0.5, abs(rho))), 1).astype(int)
-        segment = np.repeat(np.arange(pieces.size), pieces)
-        piece = np.arange(segment.size) - (pieces.cumsum() - pieces)[segment]
-        width = (depth / pieces)[segment, None]
-        origin, reach, _, log_peak, z = table[segment, : Z + 1].T[:, :, None]
-        # Substitute y = log f0 - log f, under which t = box_cox(y) / z and dt = exp(-rho y) dy / z.
-        along = piece[:, None] + (GAUSS_NODES + 1) / 2
-        fall, flat = along * width, z < 1e-200
-        z = np.where(flat, 1.0, z)
-        t = np.where(flat, along, box_coxes(fall, rho) / z)
-        size = np.abs(reach) * np.exp(log_peak) * np.where(flat, 1.0, width / z)
-        masses = size * np.exp(-(rho + 1) * fall) * GAUSS_WEIGHTS / 2
-        return (origin + reach * t).ravel(), (log_peak - fall).ravel(), masses.ravel()
+        """Gauss points, log f and masses."""
+        table = self._table[self._table[:, LOG_PEAK] > -np.inf]
+        slabs = cut_into_slabs(table[:, Z], table[:, DROP], self.rho)
+        origin, reach, _, log_peak = table[slabs.segment, : LOG_PEAK + 1].T[:, :, None]
+        masses = np.abs(reach) * np.exp(log_peak) * slabs.weights
+        return (origin + reach * slabs.t).ravel(), (log_peak - slabs.fall).ravel(), masses.ravel()
 
     def quadrature(self) -> tuple[Floats, Floats]:
         return self._rule[0], self._rule[2]

@@ -12,6 +12,10 @@ from rdens.solvers.solution import Options, Solution
 
 
 def estimate(problem: Problem, options: Options) -> Solution:
+    if problem.sample.ndim > 1:
+        from rdens.inference.multivariate import estimate_multivariate
+
+        return estimate_multivariate(problem, options)
     on_grid = uses_cvxpy(problem, options) or not has_gridless_solver(problem)
     nodes: Floats | None = None
     if problem.grid is not None:

@@ -6,6 +6,11 @@ from rdens.solvers.solution import Solution
 
 
 def law_of(solution: Solution) -> Law:
+    if solution.frame is not None:
+        from rdens.densities.simplicial import SimplicialLaw
+
+        nodes, frame = solution.nodes, solution.frame
+        return SimplicialLaw(nodes, frame, solution.mesh(), solution.u, solution.rho, solution.unit)
     if solution.form == "polyhedral":
         return PiecewiseLaw.from_transform(solution.nodes, solution.u, solution.rho, solution.unit)
     log_f = solution.log_density()

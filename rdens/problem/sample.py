@@ -35,7 +35,9 @@ class Sample:
         if self.row_weights is None:
             return self.rows, None
         weights = self.row_weights / self.row_weights.max()
-        weights /= weights.sum()
+        weights /= (
+            weights.sum() if self.ndim == 1 else np.sort(weights).sum()
+        )  # re-meshing amplifies rounding
         kept = weights > 0
         return (self.rows, weights) if kept.all() else (self.rows[kept], weights[kept])
 
@@ -44,9 +46,7 @@ class Sample:
         """The sorted distinct points, and their total weights."""
         points, weights = self.weighted
         if points.ndim > 1:
-            unique, group = np.unique(points + 0.0, axis=0, return_inverse=True)
-            totals = np.bincount(group.ravel(), weights)
-            return unique, totals / totals.sum()
+            return _merge_rows(points, weights)
         if weights is None:
             points = points.copy()
             points.sort()
@@ -158,6 +158,15 @@ def _all_finite(values: Floats) -> bool:
     for i in range(values.size):
         bad += not abs(values[i]) < math.inf
     return bad == 0
+
+
+def _merge_rows(rows: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+    """Ties are ordered by weight, so that even the rounding is independent of the order of the rows."""
+    order = np.lexsort((*(() if weights is None else (weights,)), *rows.T[::-1]))
+    rows = rows[order] + 0.0
+    firsts = np.flatnonzero(np.r_[True, (rows[1:] != rows[:-1]).any(axis=1)])
+    totals = np.add.reduceat(np.ones(len(rows)) if weights is None else weights[order], firsts)
+    return rows[firsts], totals / totals.sum()
 
 
 def _extremes(values: Floats) -> tuple[float, float]:

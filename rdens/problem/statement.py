@@ -7,6 +7,7 @@ import numpy as np
 
 from rdens.arrays import Floats
 from rdens.problem.family import RenyiFamily
+from rdens.problem.frame import check_cloud
 from rdens.problem.grid import GridProblem, bin_linearly
 from rdens.problem.inputs import as_count, as_floats, as_number
 from rdens.problem.regularizers import Decreasing, Increasing, Regularizer
@@ -71,6 +72,8 @@ def state_problem(sample: Sample, alpha: Any, regularizer: Any, bounds: Any, gri
             "regularizer must be rdens.Concave(), Decreasing(), Increasing() or Penalty(...), "
             f"parentheses included; got {regularizer!r}."
         )
+    if ndim > 1:
+        check_cloud(sample)
     family = RenyiFamily(max(0.5, 1 - 1 / ndim) if alpha is None else alpha)
     ends = ((None, None),) * ndim if bounds is None else _read_bounds(bounds, ndim)
     axes = None if grid is None else _read_grid(grid, ndim)

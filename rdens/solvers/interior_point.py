@@ -54,16 +54,26 @@ class Iterate(NamedTuple):
 
 
 def interior_point(
-    system: System, u: Floats, h: Floats, low: Floats, high: Floats, mu: float, goal: float, maxiter: int
+    system: System,
+    u: Floats,
+    h: Floats,
+    low: Floats,
+    high: Floats,
+    mu: float,
+    goal: float,
+    maxiter: int,
+    *,
+    warm: bool = False,
 ) -> Iterate:
     """Start at the gap `mu` from u, which need not be feasible, and h strictly between `low` and `high`.
 
+    A `warm` u is close to the answer, so the rows that are well inside their ends keep their values.
     Returns the best iterate once the gap and the residual reach `goal`, or stop falling.
     """
     residual, unsettled = system.linearise(u, h)
-    owners, sides = _centre(h, low, high, system.rows, mu)
+    owners, sides = _centre(h, low, high, system.rows, mu, warm)
     theta, right, affine = np.empty((3, h.size))
-    best, stalled, infeasible, length = Iterate(u, h, 0, math.inf), 0, 1.0, 1.0
+    best, stalled, infeasible, length = Iterate(u, h, 0, math.inf), 0, mu if warm else 1.0, 1.0
     for steps in range(maxiter + 1):
         mu, mismatch = _prepare(owners, sides, system.rows, theta, affine)
         error = max(residual, mu, mismatch, infeasible)
@@ -86,12 +96,15 @@ def interior_point(
     return best._replace(steps=steps)
 
 
-def _centre(h: Floats, low: Floats, high: Floats, rows: Floats, mu: float) -> tuple[Indices, Floats]:
+def _centre(
+    h: Floats, low: Floats, high: Floats, rows: Floats, mu: float, warm: bool
+) -> tuple[Indices, Floats]:
     """The row that owns each side, and the table of sides."""
     room = np.concatenate((h - low, high - h))
     finite = np.flatnonzero(room < np.inf)
     owners, signs, room = finite % h.size, np.where(finite < h.size, 1.0, -1.0), room[finite]
-    part = np.maximum(signs * rows[JUMP, owners], 0.0) + mu * rows[WEIGHT, owners] / room
+    actual, central = np.maximum(signs * rows[JUMP, owners], 0.0), mu * rows[WEIGHT, owners] / room
+    part = np.maximum(actual, central) if warm else actual + central
     return owners, np.array((signs, room, part, part))
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from rdens.arrays import Floats, Indices
 from rdens.problem.family import log_drops
+from rdens.problem.frame import standardise
+from rdens.problem.mesh import Mesh
 
 
 @dataclass(eq=False)
@@ -16,6 +18,8 @@ class Solution:
     - "polyhedral": u is linear between the nodes, which are data points.
     - "steps": f is constant between the nodes, and u has one value for each interval.
     - "grid": u holds at the nodes, and f is linear between them.
+    - "mesh": u is linear on `simplices` of nodes, whose geometry is read in the standard coordinates of
+      `frame`, to within `slack`. Re-meshing records the `gain` of its last rounds, and the limit on it.
 
     `multipliers` are the dual variables h, in the data's units, where the data and u do not determine them;
     `lam` is the penalty's weight in the data's units, also where a budget fixed it; `tol` is the
@@ -35,10 +39,19 @@ class Solution:
     simplices: Indices | None = None
     tol: float = 1e-8
     path: Floats | None = None
+    frame: Floats | None = None
+    slack: float = 0.0
+    gain: float | None = None
+    gain_tol: float | None = None
 
     def log_density(self) -> Floats:
         """log f where u is given, in the data's units."""
         return -log_drops(self.u, self.rho) - math.log(self.unit)
+
+    def mesh(self) -> Mesh:
+        """The triangulation of a multivariate solution, in standard coordinates."""
+        assert self.frame is not None and self.simplices is not None
+        return Mesh(standardise(self.nodes, self.frame), self.simplices, self.slack)
 
 
 @dataclass(eq=False)

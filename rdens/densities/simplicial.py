@@ -1,0 +1,95 @@
+"""A density in two or three dimensions whose Box-Cox transform is linear on each simplex of a mesh."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from rdens.arrays import Floats
+from rdens.densities.joins import Joins, cut_into_joins, positive_volume
+from rdens.densities.law import Law
+from rdens.densities.marginal import marginal_law
+from rdens.problem.family import log_drops
+from rdens.problem.frame import magnification, standardise
+from rdens.problem.mesh import Mesh
+from rdens.problem.simplex_integrals import hat_integrals
+
+QUADRATURE_BUDGET = 200_000
+
+
+class SimplicialLaw(Law):
+    """f = (1 - rho u)^(1/rho) / unit, with u at `nodes`, which `mesh` holds as `frame` standardises them.
+
+    Rounding in the total mass is divided out.
+    """
+
+    def __init__(self, nodes: Floats, frame: Floats, mesh: Mesh, u: Floats, rho: float, unit: float) -> None:
+        self.nodes, self.frame, self.mesh, self.u, self.rho = nodes, frame, mesh, u, rho
+        self.ndim = nodes.shape[1]
+        volumes = mesh.volumes / (unit * magnification(frame))
+        self.mass = float(hat_integrals(u, mesh.simplices, volumes, rho)[0].sum())
+        self.volumes, self.unit = volumes / self.mass, unit * self.mass
+
+    def logpdf(self, x: Floats) -> Floats:
+        u = self.mesh.interpolate(self.u, standardise(x, self.frame))
+        log_f = log_drops(u, self.rho) if self.rho else u
+        np.subtract(-math.log(self.unit), log_f, out=log_f)
+        undefined = np.flatnonzero(np.isnan(log_f))  # standardising turns an infinite coordinate into NaN
+        log_f[undefined] = np.where(np.isnan(x[undefined]).any(axis=1), np.nan, -np.inf)
+        return log_f
+
+    def mode(self) -> Floats:
+        """The peak, or the middle of a flat top."""
+        top = self.nodes[self.u <= self.u.min() + 1e-9]
+        middle = top[:1] + (top - top[0]).mean(axis=0)
+        return middle[0] if self.logpdf(middle)[0] >= self.logpdf(top[:1])[0] - 1e-8 else top[0]
+
+    def volume(self) -> float:
+        return self.unit * positive_volume(*self._simplices(), self.rho)
+
+    def curve(self) -> tuple[Floats, Floats]:
+        return self.nodes.copy(), np.exp(-log_drops(self.u, self.rho)) / self.unit
+
+    def sample(self, count: int, rng: np.random.Generator) -> Floats:
+        masses = [join.masses.sum(axis=1) for join in self._joins]
+        slabs = rng.choice(sum(map(len, masses)), count, p=np.concatenate(masses) / sum(map(np.sum, masses)))
+        draws = np.empty((count, self.ndim))
+        for join in self._joins:
+            mine = np.flatnonzero((slabs >= 0) & (slabs < len(join.masses)))
+            draws[mine] = join.sample(slabs[mine], rng)
+            slabs -= len(join.masses)
+        return draws + self.frame[0]
+
+    def quadrature(self) -> tuple[Floats, Floats]:
+        return self._rule
+
+    def log_quadrature(self) -> tuple[Floats, Floats]:
+        log_f = np.concatenate([join.log_f.ravel() for join in self._joins]) - math.log(self.unit)
+        masses = np.concatenate([join.masses.ravel() for join in self._joins])
+        return log_f, masses / masses.sum()
+
+    def marginal(self, axis: int) -> Law:
+        corners, u, _ = self._simplices()
+        sizes = np.ptp(self.nodes, axis=0)
+        across = np.delete(corners / sizes, axis, axis=2)
+        scale = np.delete(sizes, axis).prod() / self.unit
+        return marginal_law(self.nodes[self.mesh.simplices, axis], across, u, self.rho, scale)
+
+    def _simplices(self) -> tuple[Floats, Floats, Floats]:
+        """Each simplex's corners, about the frame's origin; u there; and its volume in units."""
+        simplices = self.mesh.simplices
+        return (self.nodes - self.frame[0])[simplices], self.u[simplices], self.volumes
+
+    @cached_property
+    def _joins(self) -> list[Joins]:
+        return cut_into_joins(*self._simplices(), self.rho)
+
+    @cached_property
+    def _rule(self) -> tuple[Floats, Floats]:
+        """Exact for cubics on any mesh, and for degree 15 on a coarse one, whose simplices are large."""
+        sections = sum(join.masses.size for join in self._joins)
+        order = int(np.clip((QUADRATURE_BUDGET / sections) ** (1 / (self.ndim - 1)), 2, 8))
+        points, masses = map(
+            np.concatenate, zip(*(join.quadrature(order) for join in self._joins), strict=True)
+        )
+        return points + self.frame[0], masses / masses.sum()

@@ -1,0 +1,106 @@
+"""Standard coordinates for a cloud of points, and the checks that it fills its space."""
+
+import math
+
+import numpy as np
+
+from rdens.arrays import Floats, kernel
+from rdens.problem.sample import NARROWEST, WIDEST, Sample
+
+MAX_DIMENSIONS = 3
+FLATS = ("at one point", "on a line", "in a plane")
+
+
+def check_cloud(sample: Sample) -> None:
+    """Refuse multivariate data that no density fits."""
+    rows, ndim = sample.rows.shape
+    if ndim > MAX_DIMENSIONS:
+        hint = "Rows are observations: transpose it." if rows < ndim else "Select or project columns first."
+        raise ValueError(f"endog has {rows} rows of {ndim} columns, and the limit is 3 dimensions. {hint}")
+    points = sample.distinct[0]
+    if len(points) <= ndim:
+        hint = " Rows are observations: should endog be transposed?" if rows < ndim else ""
+        raise ValueError(
+            f"Too few points: {ndim} dimensions need {ndim + 1} distinct points with positive weight, "
+            f"and there are {len(points)}.{hint}"
+        )
+    spans = np.array([high - low for low, high in sample.extent])
+    decades = np.log10(spans[spans > 0])
+    if not all(math.log10(NARROWEST) < size < math.log10(WIDEST) for size in (*decades, decades.sum())):
+        raise ValueError(
+            f"The columns span {spans}; each span, and their product, must lie between "
+            f"{NARROWEST:g} and {WIDEST:g}. Rescale them."
+        )
+    rank = _rank(points[:, spans > 0], spans[spans > 0])
+    if rank < ndim:
+        raise ValueError(
+            f"The points lie {FLATS[rank]}, so they have no density in {ndim} dimensions. "
+            "Drop a column that the others determine."
+        )
+
+
+def _rank(points: Floats, spans: Floats) -> int:
+    """The number of directions in which the points spread by more than their rounding."""
+    scaled = (points - points[0]) / spans
+    scaled -= scaled.mean(axis=0)
+    directions = np.linalg.svd(np.linalg.qr(scaled, mode="r"))[2]
+    rounding = 4 * np.finfo(float).eps * np.abs(directions) @ (np.abs(points).max(axis=0) / spans)
+    return max(1, int((np.ptp(directions @ scaled.T, axis=1) > rounding + 1e-13).sum()))
+
+
+def robust_frame(points: Floats) -> Floats:
+    """A frame in which the bulk of the points is round: steps towards the Cauchy M-estimate of scatter.
+
+    A frame's first row is the origin, and the others are the matrix that multiplies points - origin.
+    """
+    box = box_frame(points.min(axis=0), points.max(axis=0))
+    frame = plain = rounded_frame(box, standardise(points, box), np.ones(len(points)))[0]
+    for _ in range(60):
+        z = standardise(points, frame)
+        squares = np.einsum("ij,ij->i", z, z)
+        if squares.max() > 1e20:
+            break
+        frame, narrowing = rounded_frame(frame, z, 1 / (1 + squares))
+        if narrowing > 0.6:
+            return frame
+    return plain  # most points share a line or a plane, onto which the estimate collapses
+
+
+def rounded_frame(frame: Floats, z: Floats, weights: Floats) -> tuple[Floats, float]:
+    """The frame that whitens points given in `frame`, and their least standard deviation there."""
+    weights = weights / weights.sum()
+    centre = weights @ z
+    root = np.linalg.qr((z - centre) * np.sqrt(weights)[:, None], mode="r")
+    narrowest = float(np.linalg.svd(root, compute_uv=False)[-1])
+    return np.vstack((restore(centre, frame), frame[1:] @ np.linalg.inv(root))), narrowest
+
+
+def box_frame(low: Floats, high: Floats) -> Floats:
+    """The frame that maps a box to the cube of side 1 about 0."""
+    return np.vstack((low + (high - low) / 2, np.diag(1 / (high - low))))
+
+
+@kernel
+def standardise(points: Floats, frame: Floats) -> Floats:
+    """Standard coordinates. Unlike a matrix product, it rounds a point alike in every call."""
+    count, ndim = points.shape
+    out = np.empty((count, ndim))
+    for p in range(count):
+        for j in range(ndim):
+            total = 0.0
+            for i in range(ndim):
+                total += (points[p, i] - frame[0, i]) * frame[i + 1, j]
+            out[p, j] = total
+    return out
+
+
+def restore(z: Floats, frame: Floats) -> Floats:
+    """The inverse of `standardise`."""
+    sizes = np.abs(frame[1:]).max(axis=1)
+    return frame[0] + z @ np.linalg.inv(frame[1:] / sizes[:, None]) / sizes
+
+
+def magnification(frame: Floats) -> float:
+    """The standard volume of a unit volume of the data."""
+    sizes = np.abs(frame[1:]).max(axis=1)
+    return math.exp(np.linalg.slogdet(frame[1:] / sizes[:, None])[1] + np.log(sizes).sum())

@@ -1,0 +1,65 @@
+"""The convex hull of a cloud, and its regular triangulations: the lower hulls of lifted points."""
+
+import numpy as np
+from scipy.spatial import ConvexHull, QhullError
+
+from rdens.arrays import Floats, Indices
+from rdens.problem.location import ROUNDING
+from rdens.problem.mesh import Mesh, shapes
+
+WALLS = (1e-7, 1e-6, 1e-9, 1e-11, 1e-13)  # thicknesses to try, in standard coordinates
+LOOSEST = 1e-5  # a crack in the mesh needs far more slack than this
+
+
+class Hull:
+    """The `corners`, `volume` and surface `area` of the hull of `points`.
+
+    Simplices are measured from their first point, so an outlier costs fewest digits if it comes last.
+    """
+
+    def __init__(self, points: Floats) -> None:
+        hull = ConvexHull(points, qhull_options="Qt Q12")
+        self.points, self.corners = points, np.sort(hull.vertices).astype(np.int64)
+        self.volume, self.area = float(hull.volume), float(hull.area)
+
+    def triangulate(self, chosen: Indices, heights: Floats) -> tuple[Mesh, Indices] | None:
+        """The mesh of the largest convex function below positive `heights` at the `chosen` points.
+
+        Returns it with the places in `chosen` of its vertices, or None if rounding left it with a gap.
+        """
+        order = chosen.argsort()
+        points, heights = self.points[chosen[order]], heights[order]
+        # The projection (z, 1) / height keeps convexity, and brings huge heights and the sky to the origin.
+        lifted = np.zeros((chosen.size + 1, points.shape[1] + 1))
+        lifted[:-1, -1] = 1 / heights
+        lifted[:-1, :-1] = points * lifted[:-1, -1:]
+        try:
+            facets = ConvexHull(lifted, qhull_options="Qt Q5 Q12").simplices.astype(np.int64)
+        except QhullError:
+            return None
+        facets.sort(axis=1)
+        facets = facets[facets[:, -1] < chosen.size]
+        slopes = np.abs(shapes(points, facets)[1]).reshape(len(facets), -1)
+        thickness = np.nan_to_num(1 / _across(np.maximum, slopes))
+        rounding = ROUNDING * _across(np.maximum, np.abs(points).max(axis=1)[facets])
+        # Points in line along the boundary give walls, which only rounding keeps from being vertical.
+        for thin in WALLS:
+            simplices = facets[thickness > thin + rounding]
+            used = np.zeros(chosen.size, bool)
+            used[simplices] = True
+            if used.any():
+                mesh = Mesh(points[used], (used.cumsum() - 1)[simplices])
+                mesh.slack = 2 * max(mesh.overhang(self.points[self.corners]), 0.0)
+                if self.is_tiled_by(mesh):
+                    return mesh, order[used]
+        return None
+
+    def is_tiled_by(self, mesh: Mesh) -> bool:
+        """Whether the mesh is convex, holds every point and covers the hull once, to within its slack."""
+        filled = abs(mesh.volumes.sum() - self.volume) <= 1e-9 * self.volume + 10 * mesh.slack * self.area
+        return filled and mesh.overhang(self.points[self.corners]) <= mesh.slack <= LOOSEST
+
+
+def _across(operation: np.ufunc, table: np.ndarray) -> np.ndarray:
+    """Reduce each row; for short rows, ten times as fast as axis=1."""
+    return operation.reduce(table.T.copy())

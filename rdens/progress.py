@@ -1,0 +1,25 @@
+"""A progress bar for long work, which stays out of logs and short runs."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+DELAY = 2.0
+
+
+@contextmanager
+def progress_bar(wanted: bool | None, name: str, unit: str, total: int | None = None) -> Iterator[Callable]:
+    """Yield `advance(note="")`. With `wanted=None`, a terminal or notebook gets a bar after two seconds."""
+    interactive = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    if not (interactive if wanted is None else wanted):
+        yield lambda note="": None
+        return
+    from tqdm import tqdm
+
+    with tqdm(desc=name, unit=unit, total=total, delay=0 if wanted else DELAY, leave=bool(wanted)) as bar:
+
+        def advance(note: str = "") -> None:
+            bar.set_postfix_str(note, refresh=False)
+            bar.update()
+
+        yield advance

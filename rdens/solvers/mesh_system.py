@@ -1,0 +1,161 @@
+"""The Newton system on a mesh, for `interior_point`: sparse normal equations H + D' D / theta."""
+
+import math
+
+import numpy as np
+import qdldl
+from scipy import sparse
+
+from rdens.arrays import Floats, Indices, kernel, leaf_kernel
+from rdens.problem.mesh import Mesh
+from rdens.problem.simplex_integrals import hat_integrals
+from rdens.solvers import interior_point as ipm
+
+NEAREST_POLE = 1e-10
+GIVE = 1e-9  # a crease any stiffer would round the Hessian out of the normal equations
+
+
+class MeshSystem:
+    """F(u) = w'u + the integral of Psi(u) / unit, with `weights` w on the vertices.
+
+    The residual that it reports is the error in F, which is of second order, until it is made `strict`.
+    """
+
+    def __init__(self, mesh: Mesh, weights: Floats, rho: float, unit: float, *, strict: bool = False) -> None:
+        self.mesh, self.weights, self.rho, self.strict = mesh, weights, rho, strict
+        self.creases, self.volumes = mesh.creases, mesh.volumes / unit
+        size, count = weights.size, len(self.creases.vertices)
+        self.rows = np.zeros((3, count))
+        self.rows[ipm.WEIGHT] = 1 / max(count, 1)
+        self._slots, indices, starts = _pattern(mesh.simplices, self.creases.vertices, size)
+        self._matrix = sparse.csc_matrix((np.empty(indices.size), indices, starts), shape=(size, size))
+        self._factors: qdldl.Solver | None = None
+        self.curvatures, self._damping = np.empty((2, size))
+        self._give = np.zeros(count)
+
+    def linearise(self, u: Floats, h: Floats) -> tuple[float, float]:
+        if self.rho < 0 and self.rho * u.min() > 1 - NEAREST_POLE:  # an atom is forming: give up
+            return math.inf, math.inf
+        self.masses, self._hessians = hat_integrals(u, self.mesh.simplices, self.volumes, self.rho)
+        self._descent = self.creases.transposed(h, u.size) + self.masses - self.weights
+        self.rows[ipm.JUMP] = self.creases.of(u)
+        if self.strict:
+            self._give = GIVE * self.creases.sizes(1 + np.abs(u))
+        first, second = _assess(
+            u, self._descent, self.mesh.simplices, self._hessians, self.curvatures, self._damping
+        )
+        return first if self.strict else second, second
+
+    def factorise(self, theta: Floats) -> None:
+        self._stiffness = 1 / (theta + self._give)
+        coefficients, entries = self.creases.coefficients, self._matrix.data
+        _assemble(self._hessians, coefficients, self._stiffness, self._damping, self._slots, entries)
+        if self._factors is None:
+            self._factors = qdldl.Solver(self._matrix, upper=True)
+        else:
+            self._factors.update(self._matrix, upper=True)
+
+    def solve(self, right: Floats) -> tuple[Floats, Floats]:
+        du = self.displacement(
+            self._descent + self.creases.transposed(self._stiffness * right, self.weights.size)
+        )
+        return du, self._stiffness * (right - self.creases.of(du))
+
+    def displacement(self, forces: Floats) -> Floats:
+        """Solve the normal equations, as last factorised."""
+        assert self._factors is not None
+        return self._factors.solve(forces)
+
+    def step_limit(self, u: Floats, du: Floats) -> float:
+        return _step_limit(u, du, self.rho)
+
+
+@leaf_kernel
+def _assess(
+    u: Floats, descent: Floats, simplices: Indices, hessians: Floats, curvatures: Floats, damping: Floats
+) -> tuple[float, float]:
+    """Fill the Hessian's diagonal, and return the residual's size and its effect on F.
+
+    Where f is about 0, so is the Hessian; `damping` then keeps a vertex from falling through the floor.
+    """
+    for v in range(u.size):
+        curvatures[v] = 0.0
+    for s in range(len(simplices)):
+        for i in range(simplices.shape[1]):
+            curvatures[np.uint64(simplices[s, i])] += hessians[s, i, i]
+    first = second = 0.0
+    for v in range(u.size):
+        scale = 1.0 + abs(u[v])
+        pull = abs(descent[v]) / scale
+        damping[v] = max(-descent[v] / scale - curvatures[v], 0.0) + 1e-300
+        first += abs(descent[v]) * scale
+        second += descent[v] ** 2 / (curvatures[v] + pull + 1e-300)
+    return first, second
+
+
+@leaf_kernel
+def _step_limit(u: Floats, du: Floats, rho: float) -> float:
+    """Let no vertex fall by more than about half its height, or halfway to the pole of f."""
+    length, reach = 1.0, 1.0 / max(1.0, 2.0 * abs(rho))
+    for v in range(u.size):
+        room = 0.5 * max(u[v], 0.0) + reach * (1.0 - rho * min(u[v], 0.0))
+        if -du[v] * length > room:
+            length = -room / du[v]
+    return length if math.isfinite(length) else 0.0
+
+
+@kernel
+def _pattern(simplices: Indices, stencils: Indices, size: int) -> tuple[Indices, np.ndarray, np.ndarray]:
+    """The upper triangle in compressed columns, and the slot of each term, in the order of `_assemble`."""
+    corners = simplices.shape[1]
+    terms = size + (simplices.size * (corners + 1) + stencils.size * (corners + 2)) // 2
+    rows, following, first = np.empty(terms, np.int64), np.empty(terms, np.int64), np.empty(size, np.int64)
+    for v in range(size):
+        rows[v], following[v], first[v] = v, -1, v
+    term = size
+    for table in (simplices, stencils):
+        for s in range(len(table)):
+            for i in range(table.shape[1]):
+                for j in range(i + 1):
+                    rows[term], column = min(table[s, i], table[s, j]), max(table[s, i], table[s, j])
+                    following[term], first[column] = first[column], term
+                    term += 1
+    slots, latest = np.empty(terms, np.int64), np.full(size, -1)
+    indices, starts, count = np.empty(terms, np.int32), np.zeros(size + 1, np.int32), 0
+    for column in range(size):
+        term = first[column]
+        while term >= 0:
+            if latest[rows[term]] < starts[column]:
+                latest[rows[term]], indices[count] = count, rows[term]
+                count += 1
+            slots[term], term = latest[rows[term]], following[term]
+        starts[column + 1] = count
+    return slots, indices[:count], starts
+
+
+@leaf_kernel
+def _assemble(
+    hessians: Floats,
+    coefficients: Floats,
+    stiffness: Floats,
+    damping: Floats,
+    slots: Indices,
+    entries: Floats,
+) -> None:
+    for k in range(entries.size):
+        entries[k] = 0.0
+    term = np.uint64(damping.size)
+    for s in range(len(hessians)):
+        for i in range(hessians.shape[1]):
+            for j in range(i + 1):
+                entries[np.uint64(slots[term])] += hessians[s, i, j]
+                term += np.uint64(1)
+    for row in range(len(coefficients)):
+        for i in range(coefficients.shape[1]):
+            scaled = stiffness[row] * coefficients[row, i]
+            for j in range(i + 1):
+                entries[np.uint64(slots[term])] += scaled * coefficients[row, j]
+                term += np.uint64(1)
+    for v in range(damping.size):
+        # The factor outweighs rounding, so that no pivot turns negative.
+        entries[slots[v]] = entries[slots[v]] * (1.0 + 1e-15) + damping[v]

@@ -1,0 +1,106 @@
+"""`Concave()` in two and three dimensions, without a grid, by re-meshing; docs/multivariate.md derives it.
+
+Each round solves for the best u that is convex and linear on a mesh of data points. It then shakes that
+u, with more data points among the vertices, and takes the lower hull as the next mesh. A small shake
+changes the mesh only where u is flat, so the next round starts from the same function, with new freedom.
+
+The `level` is the gain that a round is expected to bring. It sets the shake and the round's accuracy.
+"""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+
+from rdens.errors import NoSolutionError
+from rdens.problem.family import RenyiFamily
+from rdens.problem.frame import magnification
+from rdens.problem.statement import Problem
+from rdens.progress import progress_bar
+from rdens.solvers.cloud import Cloud, Fit, Round
+from rdens.solvers.solution import Options, Solution
+
+MAX_ROUNDS, WINDOW = 500, 4
+COLD, FINEST, DECAY = 0.03, 1e-8, 0.3  # the level's range, and its fastest fall in a round
+ACCURACY = 0.15
+HIGHEST_PEAK = 1e7
+
+
+def solve_by_remeshing(problem: Problem, options: Options) -> Solution:
+    cloud, safe_alpha = Cloud(problem), 1 - 1 / problem.sample.ndim
+    if cloud.alpha < safe_alpha and options.start is None:
+        # Down here a coarse mesh can grow an atom that the answer lacks, so come down from a fine one.
+        pilot = replace(
+            problem,
+            family=RenyiFamily(
+                (cloud.alpha + safe_alpha) / 2 if cloud.alpha < safe_alpha - 0.3 else safe_alpha
+            ),
+        )
+        with suppress(NoSolutionError):
+            options = replace(options, start=solve_by_remeshing(pilot, Options(tol=1e-4, progress=False)))
+    gain_tol = options.tol or default_gain(problem.sample.effective_size, problem.sample.ndim)
+    best, rounds, gain = _run_rounds(cloud, options, gain_tol)
+    fit, _, h, _ = _polish(cloud, best, options.tol or 1e-8)
+    _check_peak(cloud, fit)
+    return Solution(
+        "mesh",
+        cloud.rows[fit.chosen],
+        fit.u,
+        cloud.rho,
+        fit.unit / magnification(cloud.frame),
+        "re-meshing",
+        rounds,
+        h,
+        simplices=fit.mesh.simplices,
+        frame=cloud.frame,
+        slack=fit.mesh.slack,
+        gain=gain,
+        gain_tol=gain_tol,
+    )
+
+
+def default_gain(size: float, ndim: int) -> float:
+    """The limit on the last rounds' gain in mean log-likelihood, or in its like for other alphas."""
+    return min(max(size * size * 2e-12, 1e-7), 2e-5) * (1 if ndim == 2 else 10)
+
+
+def _run_rounds(cloud: Cloud, options: Options, gain_tol: float) -> tuple[Fit, int, float]:
+    """The best fit, the number of rounds, and the gain of the last WINDOW of them."""
+    best = fit = cloud.cold_start() if options.start is None else cloud.warm_start(options.start)
+    level = COLD if options.start is None else gain_tol
+    scores: list[float] = []
+    with progress_bar(options.progress, "Re-meshing", " rounds") as advance:
+        while True:
+            solved = cloud.relax(fit, level if scores else max(level, 1e-3), ACCURACY * level)
+            before, fit = fit.score, solved.fit
+            _check_peak(cloud, fit)
+            # A round that loses, or only wins back a loss, holds the level up but cannot raise it.
+            swing = min(abs(before - fit.score), 0.7 * level)
+            level = min(max(best.score - fit.score, swing, DECAY * level, min(FINEST, gain_tol)), COLD)
+            best = fit if fit.score < best.score else best
+            scores.append(best.score)
+            gain = scores[-1 - WINDOW] - best.score if len(scores) > WINDOW else math.inf
+            advance(f"{fit.u.size} vertices, gain {gain:.1e}, limit {gain_tol:.0e}")
+            if max(gain, level) <= gain_tol or len(scores) == (options.maxiter or MAX_ROUNDS):
+                return best, len(scores), gain
+            fit = cloud.shake(solved, level)
+
+
+def _polish(cloud: Cloud, fit: Fit, tol: float) -> Round:
+    """Solve to the certificate's accuracy. Slivers can put that out of reach, and a tiny shake moves them."""
+    solved = cloud.relax(fit, 1e-4, 0.01 * tol, strict=True)
+    for _ in range(5):
+        if solved.error <= 0.5 * tol:
+            break
+        solved = cloud.relax(cloud.shake(solved, FINEST), 1e-4, 0.01 * tol, strict=True)
+    return solved
+
+
+def _check_peak(cloud: Cloud, fit: Fit) -> None:
+    """Raise if f^rho at the mode is a vanishing fraction of its mean."""
+    if -cloud.rho * (fit.weights @ fit.u) > HIGHEST_PEAK:
+        ndim, mode = cloud.points.shape[1], cloud.rows[fit.chosen[fit.u.argmin()]]
+        raise NoSolutionError(
+            f"An atom is forming at the mode, {mode}: alpha={cloud.alpha:g} is too small for the weight "
+            f"near that point. Use an alpha well above 1 - 1/d = {1 - 1 / ndim:.3g}"
+            + (", or an explicit grid." if ndim == 2 else ".")
+        )

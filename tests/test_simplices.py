@@ -1,0 +1,62 @@
+"""Integrals and point location on simplices, against slow and obvious methods."""
+
+import math
+
+import mpmath
+import numpy as np
+import pytest
+from scipy.interpolate import LinearNDInterpolator
+from scipy.spatial import Delaunay
+
+from rdens.problem.hull import Hull
+from rdens.problem.mesh import Mesh
+from rdens.problem.simplex_integrals import second_moments
+
+
+def exact_moment(u, i, j, power, rho):
+    """Hermite and Genocchi's formula: a divided difference of an antiderivative, in 200 digits."""
+    with mpmath.workdps(200):
+        knots = [mpmath.mpf(v) + k * mpmath.mpf(10) ** -25 for k, v in enumerate([*u, u[i], u[j]])]
+        order, power, rho = len(knots) - 1, mpmath.mpf(power), mpmath.mpf(rho)
+        if rho == 0:
+            values = [mpmath.exp(-power * v) / (-power) ** order for v in knots]
+        else:
+            exponent = power / rho + mpmath.mpf(10) ** -30
+            scale = (-rho) ** order * mpmath.rf(exponent + 1, order)
+            values = [max(1 - rho * v, 0) ** (exponent + order) / scale for v in knots]
+        total = sum(
+            v / mpmath.fprod(a - b for b in knots if b != a) for v, a in zip(values, knots, strict=True)
+        )
+        return float(total * math.factorial(len(u) - 1) * (1 + (i == j)))
+
+
+@pytest.mark.parametrize("ndim", [1, 2, 3])
+@pytest.mark.parametrize("rho", [-1, -0.5, -1 / 3, -1e-3, 0, 0.5, 1])
+def test_moments_match_divided_differences(ndim, rho):
+    rng = np.random.default_rng(ndim)
+    for spread in (0, 1e-9, 0.1, 1, 3, 30):
+        u = rng.permutation(np.r_[0.1, 0.1 + spread * rng.integers(0, 4, ndim) / 3])
+        found = second_moments(u, np.arange(ndim + 1)[None], np.ones(1), 1.0 - rho, float(rho))[0]
+        exact = [[exact_moment(u, i, j, 1 - rho, rho) for j in range(ndim + 1)] for i in range(ndim + 1)]
+        np.testing.assert_allclose(found, exact, rtol=1e-9)
+
+
+@pytest.mark.parametrize("ndim", [2, 3])
+def test_interpolation_matches_scipy_and_binning_is_its_transpose(ndim):
+    rng = np.random.default_rng(0)
+    points, at, u = rng.normal(size=(200, ndim)), 1.5 * rng.normal(size=(3000, ndim)), rng.random(200)
+    triangulation = Delaunay(points)
+    mesh = Mesh(points, triangulation.simplices.astype(np.int64))
+    expected = LinearNDInterpolator(triangulation, u, fill_value=np.inf)(at)
+    np.testing.assert_allclose(mesh.interpolate(u, at), expected, atol=1e-11)
+    inside = np.isfinite(expected)
+    assert mesh.bin(at[inside], np.ones(inside.sum())) @ u == pytest.approx(expected[inside].sum())
+    np.testing.assert_array_equal(mesh.neighbours, triangulation.neighbors)
+
+
+def test_a_mesh_with_a_hole_does_not_tile_its_hull():
+    points = np.random.default_rng(1).normal(size=(60, 2))
+    hull, heights = Hull(points), 1 + (points**2).sum(axis=1)
+    mesh, kept = hull.triangulate(np.arange(60), heights)
+    assert kept.size == 60 and mesh.creases.of(heights).min() > 0
+    assert not hull.is_tiled_by(Mesh(points, np.delete(mesh.simplices, mesh.volumes.argmin(), axis=0), 1e-6))
