@@ -116,8 +116,9 @@ class KDEConvexResults(Distribution):
     def plot(self, kind: str | None = None, ax: Any = None, **style: Any) -> Any:
         """Draw the fit on matplotlib axes, and return them. `style` goes to the main line.
 
-        In one dimension `kind` is "density" (the default), "transform", "cdf" or "certificate".
-        Above, it is "contour" (the default), "logcontour", "surface" or "mesh".
+        In one dimension `kind` is "density" (the default), "transform", "cdf", "certificate" or, where
+        lam was chosen from the data, "path". Above, it is "contour" (the default), "logcontour",
+        "surface" or "mesh".
         """
         from rdens.plots import draw
 

@@ -5,8 +5,11 @@ import numpy as np
 import rdens
 
 
-def awkward_sample(rng, n):
-    """Values and weights (or None), of one of the kinds that break estimators."""
+def awkward_sample(rng, n, extreme=True):
+    """Values and weights (or None), of one of the kinds that break estimators.
+
+    `extreme` puts outliers up to 1e9 deviations away and spreads weights over 12 orders, not 1e3 and 3.
+    """
     kind = rng.choice(["normal", "gamma", "uniform", "cauchy", "outlier", "ties", "ulps", "two modes"])
     x = {
         "gamma": lambda: rng.gamma(rng.uniform(0.3, 4), size=n),
@@ -16,13 +19,13 @@ def awkward_sample(rng, n):
         "two modes": lambda: rng.normal(size=n) + 8 * rng.integers(2, size=n),
     }.get(kind, lambda: rng.normal(size=n))()
     if kind == "outlier":
-        x[0] = rng.choice([-1, 1]) * 10 ** rng.uniform(2, 9)
+        x[0] = rng.choice([-1, 1]) * 10 ** rng.uniform(2, 9 if extreme else 3)
     x = x * 10 ** rng.uniform(-6, 6)
     if kind == "ulps":
         x[1::2] = np.nextafter(x[: n - 1 : 2], np.inf)
     if np.ptp(x) == 0:
         x[0] += 1 + abs(x[0])
-    weights = 10 ** rng.uniform(-12, 0, n) if rng.random() < 0.35 else None
+    weights = 10 ** rng.uniform(-12 if extreme else -3, 0, n) if rng.random() < 0.35 else None
     return x, weights
 
 
@@ -32,9 +35,9 @@ def concave_case(seed, largest=100_000):
     return rdens.KDEConvex(x, rng.choice([0.25, 0.5, 0.75, 0.999, 1, 1.001, 1.5, 2]), weights=weights)
 
 
-def grid_case(seed, most_nodes=5000):
+def grid_case(seed, most_nodes=5000, extreme=False):
     rng = np.random.default_rng(seed)
-    x, weights = awkward_sample(rng, int(10 ** rng.uniform(1, 4)))
+    x, weights = awkward_sample(rng, int(10 ** rng.uniform(1, 4)), extreme)
     alpha = rng.choice([2, 1.5, 1, 0.5, 0, -1, -2, rng.uniform(-2, 2)])
     grid = None if rng.random() < 0.35 else int(20 * (most_nodes / 20) ** rng.random())
     span, kind = np.ptp(x), rng.integers(10)

@@ -9,10 +9,13 @@ from scipy import special, stats
 from support import breaks_of, integral
 from sweeps import concave_case
 
-from rdens import KDEConvex
+from rdens import KDEConvex, Penalty
 
 X = np.random.default_rng(4).standard_t(4, 80)
-MODELS = {f"alpha={alpha}": {"alpha": alpha} for alpha in (0.25, 0.5, 1, 1.001, 2, 4)}
+MODELS = {f"alpha={alpha}": {"alpha": alpha} for alpha in (0.25, 0.5, 1, 1.001, 2, 4)} | {
+    "steps": {"regularizer": Penalty(1, 1, 0.05)},
+    "grid": {"regularizer": Penalty(1, 3, 0.01), "grid": 25},
+}
 
 
 @pytest.fixture(params=MODELS.values(), ids=MODELS)

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 from support import l1_distance
+from sweeps import grid_case
 
 import rdens
 from rdens import Concave, Decreasing, Increasing, KDEConvex, Penalty
@@ -148,6 +149,16 @@ def test_the_automatic_grid_copes_with_heavy_tails(alpha):
         (np.r_[rng.normal(size=10_000), 1e6], stats.norm),
     ]:
         assert_allclose(KDEConvex(x, alpha).fit().ppf([0.25, 0.75]), truth.ppf([0.25, 0.75]), rtol=0.3)
+
+
+@pytest.mark.parametrize("first", range(0, 200, 100))
+def test_sweep(first):
+    for seed in range(first, first + 100):
+        problem = grid_case(seed, most_nodes=1000)
+        try:
+            assert problem.fit().certificate.verify(1e-8), seed
+        except rdens.NoSolutionError:
+            assert problem.alpha <= 0 or problem.regularizer.order != 2, seed
 
 
 @pytest.mark.parametrize("change", ["u", "multipliers", "lam"])

@@ -14,7 +14,13 @@ import rdens
 
 NAME = r"<b>cost</b> & $\x_1$ 100%"
 SERIES = pd.Series(np.random.default_rng(5).gamma(2, size=200), name=NAME)
-MODELS = {"concave": {"freq_weights": np.arange(200) % 3}}
+MODELS = {
+    "concave": {"freq_weights": np.arange(200) % 3},
+    "string": {"regularizer": rdens.Penalty(1, 1), "bounds": (0, None)},
+    "monotone": {"regularizer": rdens.Increasing(), "bounds": (None, 20)},
+    "grid": {"alpha": 0, "grid": np.linspace(-1, 20, 50)},
+    "tuned": {"alpha": 1, "regularizer": rdens.Penalty(2, 3), "weights": np.arange(200)},
+}
 
 
 @pytest.fixture(params=MODELS.values(), ids=MODELS)

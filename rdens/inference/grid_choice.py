@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rdens.arrays import Floats
+from rdens.densities.distribution import Distribution
 from rdens.errors import NoSolutionError
 from rdens.inference.laws import law_of
 from rdens.problem.auto_grid import LEVELS, graded_nodes, with_nodes
@@ -31,7 +32,7 @@ def automatic_nodes(problem: Problem, lam: float | None = None) -> Floats:
         )
     guide = problem if has_gridless_solver(problem) else replace(problem, family=RenyiFamily(0.25))
     exact = solve(guide, Options(), lam=lam)
-    nodes = graded_nodes([*quantiles, law_of(exact).ppf(LEVELS)], low, high, CELLS)
+    nodes = graded_nodes([*quantiles, Distribution(law_of(exact)).ppf(LEVELS)], low, high, CELLS)
     required = exact.nodes
     if exact.form == "steps":
         required = np.concatenate((required, _beside_jumps(exact, nodes, isinstance(regularizer, Shape))))
@@ -53,34 +54,34 @@ def _beside_jumps(exact: Solution, nodes: Floats, falls_to_zero: bool) -> Floats
 
 def resolve_peak(problem: Problem, solution: Solution, solve_on: Callable[[Floats], Solution]) -> Solution:
     """For alpha <= 0 a grid can hide an atom as a spike: refine at the mode while the spike stands out."""
-    points, weights = problem.sample.distinct
     for _ in range(REFINEMENTS):
-        nodes, peak = solution.nodes, int(solution.u.argmin())
-        around = slice(max(peak - 2, 0), peak + 3)
-        # u is 0 at the peak, so this compares g near the peak with g at it.
-        if not -solution.rho * solution.u[around][np.isfinite(solution.u[around])].max() > 0.5:
+        finer = _refined_at_spike(problem, solution)
+        if finer is None:
             break
-        low, high = nodes[around][[0, -1]]
-        near = slice(
-            *points.searchsorted(
-                [nodes[max(peak - 1, 0)], np.nextafter(nodes[min(peak + 1, nodes.size - 1)], np.inf)]
-            )
-        )
-        if near.start == near.stop:
-            break
-        candidates = points[near]
-        centre = candidates[np.argmax(weights[near] * (1 - np.abs(candidates - nodes[peak]) / (high - low)))]
-        fractions = 0.7 ** np.arange(1, 15)
-        fine = np.r_[centre, centre + (low - centre) * fractions, centre + (high - centre) * fractions]
-        coarse_mass = _spike_mass(solution)
-        solution = solve_on(np.union1d(np.r_[nodes[nodes <= low], nodes[nodes >= high]], fine))
-        if _spike_mass(solution) > 0.6 * coarse_mass:
+        coarse, solution = solution, solve_on(finer)
+        if (mass := _spike_mass(solution)) > 0.6 * _spike_mass(coarse):
+            larger = "alpha or lam" if isinstance(problem.regularizer, Penalty) else "alpha"
             raise NoSolutionError(
-                f"At alpha={problem.family.alpha:g} the fit puts an atom of mass {_spike_mass(solution):.2g} at "
-                f"{solution.nodes[solution.u.argmin()]:.6g}, so no density solves the problem. Use a larger alpha"
-                f"{' or lam' * isinstance(problem.regularizer, Penalty)}, or give a grid."
+                f"At alpha={problem.family.alpha:g} the fit puts an atom of mass {mass:.2g} at "
+                f"{solution.nodes[solution.u.argmin()]:.6g}, so no density solves the problem. "
+                f"Use a larger {larger}, or give a grid."
             )
     return solution
+
+
+def _refined_at_spike(problem: Problem, solution: Solution) -> Floats | None:
+    """Nodes that close in on the data point under the mode; None if the mode is no spike."""
+    nodes, peak = solution.nodes, int(solution.u.argmin())
+    around = slice(max(peak - 2, 0), peak + 3)
+    (low, high), u = nodes[around][[0, -1]], solution.u[around]
+    points, weights = problem.sample.distinct
+    pull = weights * np.interp(points, nodes, np.arange(nodes.size) == peak)
+    # u is 0 at the peak, so -rho u is the relative rise of g beside it.
+    if not (-solution.rho * u[u != np.inf]).max() > 0.5 or not pull.any():
+        return None
+    centre, fractions = points[pull.argmax()], 0.7 ** np.arange(1, 15)
+    fine = np.r_[centre, centre + (low - centre) * fractions, centre + (high - centre) * fractions]
+    return np.union1d(np.r_[nodes[nodes <= low], nodes[nodes >= high]], fine)
 
 
 def _spike_mass(solution: Solution) -> float:

@@ -7,12 +7,14 @@ heaped it discounts n by their overdispersion.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from rdens.arrays import Floats
+from rdens.errors import ConvergenceError
 from rdens.inference.laws import law_of
 from rdens.problem.differences import jumps_of
 from rdens.problem.grid import GridProblem, bin_linearly
@@ -24,67 +26,91 @@ from rdens.solvers.dispatch import solve
 from rdens.solvers.solution import Options, Solution
 
 LONGEST_PATH = 80
+PATIENCE = 25.0  # the path ends once the score has risen this far above its best
+
+
+class Candidate(NamedTuple):
+    fit: Solution
+    freedom: float
+    score: float
 
 
 def choose_lam(problem: Problem, nodes: Floats | None) -> Solution:
     """The best fit on the path, which it carries as `path`: rows of lam, degrees of freedom and score."""
-    fits = list(_path(problem, nodes))
-    best = min(fits, key=lambda fit: fit[2])[0]
-    return replace(best, path=np.array([(fit.lam, freedom, score) for fit, freedom, score in fits]))
-
-
-def _path(
-    problem: Problem, nodes: Floats | None, cost: float | None = None, patience: float = 25
-) -> Iterator[tuple[Solution, float, float]]:
     penalty = problem.regularizer
     assert isinstance(penalty, Penalty)
-    points, weights, size = unrounded(problem.sample, *problem.domain[0])
-    cost = 0.5 * math.log(size) if cost is None else cost
+    (low, high), distinct = problem.domain[0], problem.sample.distinct[0].size
+    points, weights, size = unrounded(problem.sample, low, high)
+    cost, floor = freedom_cost(size, penalty.p), 0.01 / (size * (high - low))
     if nodes is None:
-        lam, least, ratio = max(0.5, least_lam(problem)), least_lam(problem), 1.3
+        least = least_lam(problem)
+        lam, ratio = max(0.5, least), 1.3
     else:
         grid = problem.on_grid(nodes)
-        points, weights = nodes, bin_linearly(nodes, points, weights)
-        lam, least, ratio = _stiffest(grid, penalty), 0.0, 1.25 ** (penalty.order * penalty.p)
-    floor = 0.01 / (size * (problem.domain[0][1] - problem.domain[0][0]))
-    fit, best = None, math.inf
-    for _ in range(LONGEST_PATH):
-        fit = solve(problem, Options(tol=1e-4, start=fit), nodes, lam)
-        freedom = fit.u.size - 1.0 if nodes is None else degrees_of_freedom(grid, penalty, fit)
+        weights, unit = bin_linearly(nodes, points, weights), grid.scales[0]
+        lam = grid.typical_multipliers(unit).max() / penalty.price_factor(grid.family, unit)
+        least, ratio = 0.0, 1.25 ** (penalty.order * penalty.p)
+        if not 1e-250 < lam < 1e250:
+            raise ValueError("At this scale of the data, lam lies beyond floating point; rescale them.")
+
+    def evaluate(lam: float, start: Solution | None) -> Candidate:
+        fit = solve(problem, Options(tol=1e-4, start=start), nodes, lam)
+        freedom = fit.u.size - 1.0 if nodes is None else _degrees_of_freedom(grid, penalty, fit)
         density = law_of(fit).pdf(points) if nodes is None else np.exp(fit.log_density())
-        score = -size * (weights @ np.log(density + floor)) + cost * freedom
-        yield fit, freedom, score
-        best = min(best, score)
-        if score > best + patience or lam <= least or freedom > 0.5 * problem.sample.distinct[0].size + 3:
-            return
-        lam = max(lam / ratio, least)
+        return Candidate(fit, freedom, -size * float(weights @ np.log(density + floor)) + cost * freedom)
+
+    first = evaluate(float(lam), None)
+    for _ in range(10):
+        if first.freedom < penalty.order - 0.5:
+            break
+        first = evaluate(lam := lam * ratio**6, None)
+    return follow_path(evaluate, first, least, ratio, most_freedom=0.5 * min(distinct, size) + 3)
 
 
-def _stiffest(grid: GridProblem, penalty: Penalty) -> float:
-    unit = grid.scales[0]
-    return (
-        (0.1 if penalty.p == 1 else 0.3)
-        * grid.typical_multipliers(unit).max()
-        / penalty.price_factor(grid.family, unit)
-    )
+def freedom_cost(size: float, p: float) -> float:
+    """Hannan and Quinn's log log n; more for a knot, whose place is free as well as its size."""
+    return max(math.log(math.log(max(size, 3.0))), 1.4) * (1.4 if p == 1 else 1.0)
 
 
-def degrees_of_freedom(grid: GridProblem, penalty: Penalty, fit: Solution) -> float:
-    order, unit = grid.order, fit.unit
-    jumps, rounding = jumps_of(grid.differences(unit), fit.u, floor=10.0)
-    h, spans = fit.multipliers / unit ** (order - 1), grid.spans(unit)
-    if penalty.p == 1:
-        walls = np.sign(h) * (np.abs(fit.multipliers) > 0.9999 * fit.lam)
+def follow_path(
+    evaluate: Callable[[float, Solution | None], Candidate],
+    first: Candidate,
+    least: float,
+    ratio: float,
+    most_freedom: float,
+) -> Solution:
+    """Divide lam by `ratio`, or by more while nothing changes, until the score has clearly turned."""
+    path, best, lam, stride = [first], first, first.fit.lam or 0.0, 2.0
+    while len(path) < LONGEST_PATH and lam > least:
+        last, lam = path[-1], max(lam / ratio**stride, least)
+        try:
+            new = evaluate(lam, last.fit)
+        except ConvergenceError:  # cvxpy gave up; the final fit is certified on its own
+            break
+        if new.freedom > most_freedom or not math.isfinite(new.score):
+            break
+        path.append(new)
+        best = new if not new.score >= best.score - 1e-3 else best
+        stride = 2.0 if abs(new.score - last.score) < 0.05 else 1.0
+        if new.score > best.score + PATIENCE and new.freedom > best.freedom + 5:
+            break
+    return replace(best.fit, path=np.array([(fit.lam, freedom, score) for fit, freedom, score in path]))
+
+
+def _degrees_of_freedom(grid: GridProblem, penalty: Penalty, fit: Solution) -> float:
+    assert fit.multipliers is not None and fit.lam is not None
+    order, unit, spans = grid.order, fit.unit, grid.spans(fit.unit)
+    if penalty.p == 1:  # a knot wherever h reaches a wall of its tube
+        walls = np.sign(fit.multipliers) * (np.abs(fit.multipliers) > 0.9999 * fit.lam)
         return order - 1.0 + np.count_nonzero(walls * np.diff(walls, prepend=0.0))
-    curvature = np.exp((1 - fit.rho) * (fit.log_density() + math.log(unit)))[order // 2 :][: h.size]
-    softness = np.abs(jumps / spans) / np.maximum((penalty.p - 1) * np.abs(h), 1e-300)
-    if penalty.p == 2:
-        softness = 0.5 / (fit.lam * penalty.price_factor(grid.family, unit))
-    modes = spans * (np.where(np.isfinite(curvature), curvature, 0.0) * softness) ** (0.5 / order)
-    return max(
-        np.minimum(modes / (2 * order * math.sin(math.pi / (2 * order))), 1.0).sum() + order / 2 - 1,
-        order - 1,
-    )
+    # The trace of the smoother, from its local bandwidth (Psi'' / J'')^(-1 / (2 order)).
+    p, price = penalty.p, fit.lam * penalty.price_factor(grid.family, unit)
+    slopes = np.maximum(np.abs(jumps_of(grid.differences(unit), fit.u)[0] / spans), 1e-30)
+    f = np.exp(fit.log_density() + math.log(unit))[order // 2 :][: spans.size]
+    curvature = np.power(f, 1 - fit.rho, where=f > 0, out=np.zeros(f.size))
+    modes = spans * (curvature * slopes ** (2 - p) / (price * p * (p - 1))) ** (0.5 / order)
+    modes /= 2 * order * math.sin(math.pi / (2 * order))
+    return max(float(np.minimum(modes, 1.0).sum()) + order / 2 - 1, order - 1.0)
 
 
 def unrounded(sample: Sample, low: float, high: float) -> tuple[Floats, Floats, float]:

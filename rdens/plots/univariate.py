@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rdens.arrays import Floats
+from rdens.problem.regularizers import Penalty
 from rdens.problem.sample import Sample
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ def draw_data(sample: Sample, ax: Any) -> None:
     points, weights = sample.distinct
     low, high = window(sample)
     quartiles = sample.quantiles([0.25, 0.75])
-    width = 2 * (quartiles[1] - quartiles[0]) / sample.effective_size ** (1 / 3)
+    width = 1.2 * (quartiles[1] - quartiles[0]) / sample.effective_size ** (1 / 3)
     step = np.median(np.diff(points))
     if points.size < 0.8 * len(sample.weighted[0]) or sample.counted:  # rounded: whole steps in each bar
         width, low = step * max(1, round(width / step)), points[points.searchsorted(low)] - step / 2
@@ -81,14 +82,42 @@ def cdf(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
 
 
 def certificate(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
+    regularizer = res.model.regularizer
+    tube = res.lam if isinstance(regularizer, Penalty) and regularizer.p == 1 else None
+    if tube is not None and regularizer.order == 1:
+        _string_in_tube(res, tube, ax, style)
+        return
     nodes, multipliers = res.certificate.nodes, res.certificate.multipliers
     shown = _thinned(nodes.size)
-    ax.axhline(0, color=DATA_COLOUR, lw=0.8)
+    for wall in (0,) if tube is None else (-tube, tube):
+        ax.axhline(wall, color=DATA_COLOUR, lw=0.8)
     ax.plot(nodes[shown], multipliers[shown], **style)
     if res.certificate.scope == "exact":
         ax.plot(res.knots, np.zeros(res.knots.size), "o", color="C3", markersize=4, label="knots")
         ax.legend()
     label(res, ax, "dual variable h", zoom=False)
+
+
+def _string_in_tube(res: "KDEConvexResults", lam: float, ax: Any, style: dict[str, Any]) -> None:
+    x, levels = empirical_cdf(res._problem.sample)
+    x, levels = np.r_[res.knots[0], x, res.knots[-1]], np.r_[0.0, levels, 1.0]
+    tube = {"step": "post", "facecolor": "0.9", "edgecolor": DATA_COLOUR, "lw": 0.7}
+    ax.fill_between(x, levels - lam, levels + lam, label=f"tube of {lam:.3g}", **tube)
+    ax.plot(res.knots, res.cdf(res.knots), **({"label": "taut string"} | style))
+    ax.legend(loc="upper left")
+    label(res, ax, "distribution function")
+
+
+def path(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
+    if res._solution.path is None:
+        raise ValueError("There is no path: lam is chosen only for a Penalty with neither lam nor budget.")
+    lams, _, scores = res._solution.path.T
+    excess = scores - scores.min()
+    ax.semilogx(lams, excess, **({"marker": "o", "markersize": 4} | style))
+    ax.axvline(res.lam, color="C3", lw=1, label=f"chosen: {res.lam:.3g}")
+    ax.set_yscale("symlog", linthresh=10)
+    ax.set(xlabel="lam", ylabel="score above the best")
+    ax.legend()
 
 
 def _thinned(count: int) -> np.ndarray:
@@ -98,4 +127,4 @@ def _thinned(count: int) -> np.ndarray:
     return np.unique(np.round((count - 1) * np.sin(np.linspace(0, np.pi / 2, MOST_POINTS)) ** 2).astype(int))
 
 
-KINDS = {"density": density, "transform": transform, "cdf": cdf, "certificate": certificate}
+KINDS = {"density": density, "transform": transform, "cdf": cdf, "certificate": certificate, "path": path}

@@ -31,9 +31,9 @@ def tube_of(problem: Problem, lam: float | None) -> Tube:
     assert lam is not None
     if lam < (narrowest := least_lam(problem)) * (1 - 1e-12):
         raise NoSolutionError(
-            f"With lam={lam:g} the fit would put an atom on a data point: lam must be at least half of every "
-            f"point's weight, and the whole weight at an end of the domain. Use lam >= {narrowest * 1.00001:.6g}, "
-            "leave lam to be chosen, or give a grid."
+            f"With lam={lam:g} the fit would put an atom on a data point: lam must be at least half of "
+            "every point's weight, and the whole weight at an end of the domain. "
+            f"Use lam >= {narrowest * 1.00001:.6g}, leave lam to be chosen, or give a grid."
         )
     lam = max(lam, narrowest * (1 + 1e-12))  # walls that meet would pinch a step to nothing
     return Tube(low, high, lam, lam)

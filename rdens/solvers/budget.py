@@ -25,8 +25,8 @@ def string_on_budget(problem: Problem, budget: float) -> Solution:
     narrowest = least_lam(problem)
     if (most := spend(narrowest)[1]) < budget:
         raise NoSolutionError(
-            f"A fit without a grid can spend a budget of {most:.6g} at most; the rest would go on spikes of no "
-            "width at the data points. Lower the budget, or give a grid."
+            f"A fit without a grid can spend a budget of {most:.6g} at most; the rest would go on "
+            "spikes of no width at the data points. Lower the budget, or give a grid."
         )
     return _search(spend, budget, max(narrowest, 0.05), narrowest)
 
@@ -39,7 +39,7 @@ def grid_on_budget(grid: GridProblem, penalty: Penalty, budget: float, options: 
         unit = solution.unit
         jumps, rounding = jumps_of(grid.differences(unit), solution.u, floor=10.0)
         jumps, spans = np.maximum(np.abs(jumps) - rounding * (penalty.p == 1), 0.0), grid.spans(unit)
-        roughness = spans @ (jumps / spans) ** penalty.p
+        roughness = float(spans @ (jumps / spans) ** penalty.p)
         return solution, roughness * penalty.price_factor(grid.family, unit) * grid.family.affine(unit)[0]
 
     typical = 1e-3 / penalty.price_factor(grid.family, grid.scales[0])

@@ -4,6 +4,7 @@ import warnings
 from typing import Any
 
 import cvxpy as cp
+import numpy as np
 
 from rdens.arrays import Floats
 from rdens.errors import ConvergenceError
@@ -63,7 +64,7 @@ def run(program: Any, options: Options) -> tuple[str, int, float]:
         settings = settings | {limit: options.maxiter}
     remedy = "Try method='native', another solver, or fewer nodes."
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.filterwarnings("ignore", "Solution may be inaccurate|Power atom|pnorm with")
             program.solve(solver=name, **settings)
     except cp.SolverError as error:

@@ -31,8 +31,8 @@ class Standardised:
     operator: Any
     pilot: Floats
     typical_h: Floats
-    price: float | None = None
-    budget: float | None = None
+    price: float = 0.0
+    budget: float = 0.0
 
 
 def solve_with_cvxpy(grid: GridProblem, options: Options, lam: float | None = None) -> Solution:
@@ -53,7 +53,7 @@ def solve_with_cvxpy(grid: GridProblem, options: Options, lam: float | None = No
             parts.price = lam * factor * stretch ** (1 - penalty.p)
             parts.pilot = np.exp(-flattened(grid, unit, drops, lam * factor))
     g, h, (label, steps, tol) = (_dual if options.method == "dual" else _primal)(parts, options)
-    if isinstance(penalty, Penalty) and parts.budget is not None:
+    if isinstance(penalty, Penalty) and parts.budget:
         lam = _multiplier(parts, penalty.p, h) / (factor * stretch ** (1 - penalty.p))
     origin = 1 / family.rho if family.rho else 0.0
     with np.errstate(all="ignore"):
@@ -67,7 +67,7 @@ def _primal(parts: Standardised, options: Options) -> tuple[Floats, Floats, tupl
     scale = np.ones(x.size) if family.rho > 0 else family.inverse_link(parts.pilot)
     g = x + scale if family.rho == 0 else cp.multiply(scale, x)
     rows = abs(parts.operator) @ (scale if family.rho < 0 else np.ones(x.size))
-    rows = np.sqrt(rows * rows * parts.spans / grid.scales[1] * grid.scales[0]) if BAL else rows
+    rows *= np.sqrt(parts.spans * grid.scales[0] / grid.scales[1])
     link = cp.multiply(1 / rows, parts.operator @ g) == z
     objective, constraints = grid.weights @ g + conic.psi_integral(family, x, scale, parts.widths), [link]
     if not isinstance(grid.regularizer, Penalty):
@@ -75,7 +75,7 @@ def _primal(parts: Standardised, options: Options) -> tuple[Floats, Floats, tupl
     else:
         p = grid.regularizer.p
         jumps = cp.multiply(rows * parts.spans ** (1 / p - 1), z)
-        if parts.budget is not None:
+        if parts.budget:
             constraints.append(cp.pnorm(jumps / parts.budget ** (1 / p), p) <= 1)
         else:
             objective += cp.sum(cp.power(cp.abs(parts.price ** (1 / p) * jumps), p))
@@ -89,7 +89,7 @@ def _dual(parts: Standardised, options: Options) -> tuple[Floats, Floats, tuple[
     y, scaled_h = cp.Variable(grid.nodes.size, nonneg=True), cp.Variable(parts.spans.size)
     h = cp.multiply(parts.typical_h, scaled_h)
     masses = parts.widths * parts.pilot
-    rows = np.sqrt(masses * (abs(parts.operator.T) @ parts.typical_h)) if BAL else masses
+    rows = np.sqrt(masses * (abs(parts.operator.T) @ parts.typical_h))
     balance = cp.multiply(1 / rows, cp.multiply(masses, y) + parts.operator.T @ h - grid.weights) == 0
     objective, constraints = conic.entropy_integral(family, y, parts.pilot, parts.widths), [balance]
     if not isinstance(grid.regularizer, Penalty):
@@ -98,7 +98,7 @@ def _dual(parts: Standardised, options: Options) -> tuple[Floats, Floats, tuple[
         p = grid.regularizer.p
         q = np.inf if p == 1 else p / (p - 1)
         weighted = cp.multiply(parts.spans ** (1 / q), h)
-        if parts.budget is not None:
+        if parts.budget:
             objective -= parts.budget ** (1 / p) * cp.pnorm(weighted, q)
         elif p == 1:
             constraints.append(cp.abs(h / parts.price) <= 1)
@@ -115,8 +115,3 @@ def _multiplier(parts: Standardised, p: float, h: Floats) -> float:
         return float(np.abs(h).max())
     q = p / (p - 1)
     return float((parts.spans @ np.abs(h) ** q / parts.budget) ** (1 / q) / p)
-
-
-import os
-
-BAL = int(os.environ.get("BAL", 1))

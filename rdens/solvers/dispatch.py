@@ -63,6 +63,6 @@ def _check_bounded(grid: GridProblem) -> None:
     in_one_cell = touched[-1] - touched[0] <= 1
     if touched in ([0], [last]) or (grid.order == 3 and (in_one_cell or touched == [0, last])):
         raise NoSolutionError(
-            f"The data touch only {len(touched)} of the grid's nodes, so a penalty of order {grid.order} lets the "
-            "fit collapse onto them. Use a lower order, a finer grid, or bounds wider than the data."
+            f"The data touch only {len(touched)} of the grid's nodes, so a penalty of order {grid.order} "
+            "lets the fit collapse onto them. Use a lower order, a finer grid, or wider bounds."
         )

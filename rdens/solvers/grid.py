@@ -1,7 +1,9 @@
 """The native solver on a one-dimensional grid, in time linear in the nodes."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,50 +12,60 @@ from rdens.problem.family import RenyiFamily, box_coxes, log_drops
 from rdens.problem.grid import GridProblem
 from rdens.problem.regularizers import Penalty
 from rdens.solvers.grid_system import GridSystem, MassSystem
-from rdens.solvers.interior_point import Iterate, System, interior_point
-from rdens.solvers.pilot import flattened, pilot_drops
+from rdens.solvers.interior_point import System, interior_point
+from rdens.solvers.pilot import flattened, pilot_drops, within_reach
 from rdens.solvers.solution import Options, Solution
 
-FIRST_TRY, LAST_TRY = 120, 500
+FIRST_TRY, LATER_TRIES = 120, 800
+
+
+class Attempt(NamedTuple):
+    solution: Solution
+    error: float
 
 
 def solve_on_grid(grid: GridProblem, options: Options, lam: float | None = None) -> Solution:
     """Solve for a shape, or for a penalty with p = 1 or 2 at `lam`."""
     family, unit = grid.family, grid.scales[0]
-    goal = 0.01 * (options.tol or 1e-8)
     if grid.nodes.size <= grid.order:  # no row of D is left
         u = box_coxes(-np.log(grid.weights * unit / grid.widths), family.rho)
         return grid_solution(grid, u, 0.0, np.empty(0), unit, "closed form", 0)
-    price = math.inf
+    goal, steps, attempts = 0.01 * (options.tol or 1e-8), 0, []
+    with np.errstate(all="ignore"):  # a failing solve may hold anything; the certificate judges it
+        for attempt in _attempts(grid, options, lam, goal):
+            steps += attempt.solution.iterations
+            attempts.append(attempt)
+            if attempt.error <= 30 * goal or options.maxiter:
+                break
+    return replace(min(attempts, key=lambda attempt: attempt.error).solution, iterations=steps, lam=lam)
+
+
+def _attempts(grid: GridProblem, options: Options, lam: float | None, goal: float) -> Iterator[Attempt]:
+    """Ever slower and surer ways to solve. The first is enough unless f spans very many orders."""
+    family, unit, price = grid.family, grid.scales[0], math.inf
     if isinstance(grid.regularizer, Penalty) and lam is not None:
         price = lam * grid.regularizer.price_factor(family, unit)
-
-    def attempt(alpha: float, drops: Floats, maxiter: int) -> tuple[Solution, Iterate]:
-        stage = grid if alpha == family.alpha else replace(grid, family=RenyiFamily(alpha))
-        origin, found = _iterate(stage, unit, price, drops, goal, maxiter)
-        return grid_solution(stage, found.u, origin, found.h, unit, "interior point", found.steps, lam), found
-
-    with np.errstate(all="ignore"):  # a failing solve may hold anything; the certificate judges it
-        drops = pilot_drops(grid, unit, options.start)
-        solution, found = attempt(
-            family.alpha, flattened(grid, unit, drops, price), options.maxiter or FIRST_TRY
-        )
-        if options.maxiter or found.error <= 30 * goal:
-            return solution
-        # Every alpha has the same dual constraints, so a fit at one is a good start for the next.
-        steps, drops = found.steps, flattened(replace(grid, family=RenyiFamily(0.5)), unit, drops, price)
-        for alpha in np.linspace(0.5, family.alpha, 1 + min(math.ceil(abs(family.alpha - 0.5) / 0.4), 12)):
-            solution, found = attempt(float(alpha), drops, LAST_TRY)
-            steps += found.steps
-            if found.error < 1e-3:
-                drops = np.minimum(-solution.log_density()[grid.free] - math.log(unit), drops + 30)
-    return replace(solution, iterations=steps)
+    pilot = pilot_drops(grid, unit, options.start)
+    drops = within_reach(grid, unit, flattened(grid, unit, pilot, price), price)
+    yield _attempt(grid, price, drops, family.rho > 0, goal, options.maxiter or FIRST_TRY)
+    if family.rho > -0.1:
+        yield _attempt(grid, price, drops, True, goal, LATER_TRIES)
+    # Every alpha has the same dual constraints, so a fit at one is a good start for the next.
+    ladder = np.linspace(0.5, family.alpha, 1 + min(math.ceil(abs(family.alpha - 0.5) / 0.4), 12))
+    for rung, alpha in enumerate(ladder):
+        stage = replace(grid, family=RenyiFamily(alpha))
+        drops = within_reach(stage, unit, flattened(stage, unit, pilot, price), price) if rung == 0 else drops
+        attempt = _attempt(stage, price, drops, alpha > 0.9, goal, LATER_TRIES)
+        yield attempt if rung == ladder.size - 1 else attempt._replace(error=math.inf)
+        if attempt.error < 1e-3:
+            drops = np.minimum(-attempt.solution.log_density()[grid.free] - math.log(unit), drops + 30)
 
 
-def _iterate(
-    grid: GridProblem, unit: float, price: float, drops: Floats, goal: float, maxiter: int
-) -> tuple[float, Iterate]:
-    """The origin of the variable, and the last iterate, from a start at -log f = `drops`."""
+def _attempt(
+    grid: GridProblem, price: float, drops: Floats, by_masses: bool, goal: float, maxiter: int
+) -> Attempt:
+    """One run of the interior-point method, from -log f = `drops`."""
+    unit = grid.scales[0]
     typical, softness = grid.typical_multipliers(unit), None
     zeros = np.zeros(typical.size)
     if not isinstance(grid.regularizer, Penalty):
@@ -64,12 +76,15 @@ def _iterate(
         h, low, high, softness = zeros, zeros - np.inf, zeros + np.inf, grid.spans(unit) / (2 * price)
     inner = GridSystem(grid, unit, typical, softness)
     system: System = inner
-    if grid.family.rho > 0:
+    if by_masses:
         masses = grid.widths / unit * np.exp(-drops)
         system, h = MassSystem(inner), np.concatenate((h, masses))
         low, high = np.concatenate((low, 0 * masses)), np.concatenate((high, masses + np.inf))
     found = interior_point(system, inner.transform(drops), h, low, high, 0.1, goal, maxiter)
-    return inner.origin, found._replace(h=found.h[: zeros.size])
+    solution = grid_solution(
+        grid, found.u, inner.origin, found.h[: zeros.size], unit, "interior point", found.steps
+    )
+    return Attempt(solution, found.error)
 
 
 def grid_solution(

@@ -36,7 +36,7 @@ class GridSystem:
         _, lengths, masses = grid.scales
         shares = masses * grid.spans(1.0) / lengths
         nearest_row = np.clip(np.arange(-1, size - 1), 0, self.count - 1)
-        self.table[SHARE] = (shares / shares.sum())[np.append(nearest_row[1:], -1)]
+        self.table[SHARE] = (shares / shares.sum() + 0.1 / size)[np.append(nearest_row[1:], -1)]
         # Pivoting compares rows, so each node's equation is scaled to its natural size.
         self.table[NODE_SCALE] = 1 / (np.abs(self.operator.stencils[:, 1]) * typical_h)[nearest_row]
         self.rows = np.empty((3, size))
@@ -70,8 +70,9 @@ class GridSystem:
 class MassSystem:
     """The same problem with the nodes' masses y = c f as further multipliers, after those of D.
 
-    For rho > 0, Psi is flat where f = 0 and Newton's model is blind there. As multipliers of the rows
-    u - box_cox(-log(y / c)) >= 0, the masses stay positive and reach 0 along the central path.
+    Psi is flat where f = 0, as for rho > 0 or after underflow, and Newton's model is blind there.
+    As multipliers of the rows u - box_cox(-log(y / c)) >= 0, the masses stay positive and reach 0
+    along the central path.
     """
 
     def __init__(self, inner: GridSystem) -> None:
@@ -88,7 +89,9 @@ class MassSystem:
         slacks = u - inner.transform(-log_f)
         mass_rows = slacks, ROUNDING * np.abs(u), 0.1 * level * table[SHARE]
         self.rows = np.concatenate((inner.rows[:, : self.count], mass_rows), axis=1)
-        return size, max(np.abs(self.residuals.cumsum()).max(), masses @ np.clip(-slacks / level, 0, 1))
+        return (size if size < 1e30 else 1e30), max(
+            np.abs(self.residuals.cumsum()).max(), masses @ np.clip(-slacks / level, 0, 1)
+        )
 
     def factorise(self, theta: Floats) -> None:
         self.table[CURVATURE] = 1 / (self.compliance + theta[self.count :])
@@ -129,7 +132,9 @@ def _linearise(
         # Where h asks for much more mass, the tangent would overshoot: stiffen towards the secant.
         pressure = max(residual - table[NOISE, j], 0.0)
         curvature = (
-            (mass + pressure * max(1.0, -rho)) / base if rho < 0.0 else mass + pressure / (1.0 + abs(v[j]))
+            (mass + pressure * max(1.0, -rho)) / base
+            if rho < 0.0
+            else mass + pressure / (1.0 + abs(v[j])) ** 2
         )
         table[HEIGHT, j], table[BASE, j], table[RESIDUAL, j], table[CURVATURE, j] = (
             f,

@@ -86,7 +86,7 @@ def interior_point(
         du, dh = system.solve(affine)
         if owners.size:
             # Keep mu from outrunning the residual, which F's curvature renews at every step.
-            floor = max(min(10.0 * mu, 0.01 * unsettled, 0.01), 1e-6 * goal, mu * (1.0 - length) ** 2)
+            floor = max(min(10.0 * mu, 0.01 * unsettled, 0.01), 1e-6 * goal, mu * (1.0 - length))
             _correct(owners, sides, system.rows, dh, mu, floor, affine, right)
             du, dh = system.solve(right)
         primal, dual = _advance(owners, sides, dh, system.step_limit(u, du), 0.99 if length > 0.5 else 0.9)
@@ -113,8 +113,8 @@ def _prepare(
     owners: Indices, sides: Floats, rows: Floats, theta: Floats, affine: Floats
 ) -> tuple[float, float]:
     """Fill theta and the predictor's right-hand side. Return mu, and how far D u is from its parts."""
-    for i in range(theta.size):
-        theta[i], affine[i] = 0.0, 0.0
+    for row in range(theta.size):
+        theta[row], affine[row] = 0.0, 0.0
     for k in range(owners.size):
         i = np.uint64(owners[k])
         theta[i] += sides[PART, k] / sides[ROOM, k]
@@ -125,9 +125,9 @@ def _prepare(
         price = sides[ROOM, k] / rows[WEIGHT, i]
         gap += price * sides[PART, k]
         mismatch += price * max(abs(rows[JUMP, i] + affine[i]) - rows[NOISE, i], 0.0)
-    for i in range(theta.size):
-        if abs(rows[JUMP, i] + affine[i]) > 0.3 * rows[NOISE, i]:  # chasing rounding would only stir u
-            affine[i] = -rows[JUMP, i]
+    for row in range(theta.size):
+        if abs(rows[JUMP, row] + affine[row]) > 0.3 * rows[NOISE, row]:  # chasing rounding would only stir u
+            affine[row] = -rows[JUMP, row]
     return gap / max(owners.size, 1), mismatch / max(owners.size, 1)
 
 
@@ -156,8 +156,8 @@ def _correct(
         )
     aim = min(max(mu * (total / (owners.size * mu)) ** 3, floor), LARGEST_MU)
     trust = length if length > 0.1 else 0.0  # the second-order term of a short predictor only misleads
-    for i in range(dh.size):
-        right[i] = affine[i]
+    for row in range(dh.size):
+        right[row] = affine[row]
     for k in range(owners.size):
         i, r = np.uint64(owners[k]), sides[TARGET, k]
         sides[TARGET, k] = aim * rows[WEIGHT, i] + trust * sides[ROOM, k] * sides[PART, k] * r * (1.0 + r)

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from rdens.arrays import Floats
-from rdens.problem.differences import jumps_of
+from rdens.problem.differences import ROUNDING, apply_transpose, jumps_of
 from rdens.problem.family import box_coxes, log_drops
 from rdens.problem.grid import GridProblem
 from rdens.problem.regularizers import Decreasing, Increasing, Penalty
@@ -50,8 +50,23 @@ def flattened(grid: GridProblem, unit: float, drops: Floats, price: float) -> Fl
         trial = log_drops(scale * shape, rho)
         log_mass = np.log(widths @ np.exp(-trial))
         trial += log_mass
-        value = grid.weights @ box_coxes(trial, rho) - widths @ box_coxes(trial, alpha)
+        value = float(grid.weights @ box_coxes(trial, rho) - widths @ box_coxes(trial, alpha))
         value += penalty * (scale * np.exp(-rho * log_mass)) ** p
         if not value < least - 0.01:
             return drops
         drops, least, scale = trial, value, scale / 10
+
+
+def within_reach(grid: GridProblem, unit: float, drops: Floats, price: float) -> Floats:
+    """Under a penalty, the pilot with no node's mass further from the data's than D'h is likely to move it."""
+    if not isinstance(grid.regularizer, Penalty):
+        return drops
+    operator, widths = grid.differences(unit), grid.widths / unit
+    largest_h = np.full(len(operator.stencils), price / 30)  # a smooth h moves far less than the bound allows
+    if grid.regularizer.p == 2:  # h = -2 price D u / spans, at a guess of D u
+        base = np.exp(max(-grid.family.rho, 0.0) * drops)[1:][: largest_h.size]
+        largest_h *= 2000 * base * np.abs(operator.stencils[:, 1]) / grid.spans(unit)
+    reach, unused = np.empty((2, widths.size))
+    apply_transpose(*operator, largest_h, unused, reach)
+    reach /= ROUNDING
+    return np.log(widths / np.clip(widths * np.exp(-drops), grid.weights - reach, grid.weights + reach))
