@@ -66,6 +66,8 @@ def _notes(res: "KDEConvexResults") -> list[str]:
     notes = []
     if res.certificate.scope == "grid":
         notes.append("A grid was used: the certificate covers the problem on that grid.")
+    if (path := res._solution.path) is not None:
+        notes.append(f"lam was chosen from the data, as the best of {len(path)} fits; see plot('path').")
     if res.certificate.gain is not None:
         notes.append(
             "The certificate covers the convex functions on the final mesh, not all convex functions."
@@ -73,8 +75,7 @@ def _notes(res: "KDEConvexResults") -> list[str]:
         notes.append(
             f"Re-meshing took {res.iterations} rounds. The last few gained {res.certificate.gain:.1e}, "
             f"against a limit of {res.certificate.gain_tol:.1e}."
-    if (path := res._solution.path) is not None:
-        notes.append(f"lam was chosen from the data, as the best of {len(path)} fits; see plot('path').")
+        )
     if res.llf == -np.inf:
         sample = res._problem.sample
         weights = np.ones(len(sample.rows)) if sample.row_weights is None else sample.row_weights

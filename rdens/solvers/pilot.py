@@ -62,7 +62,7 @@ def within_reach(grid: GridProblem, unit: float, drops: Floats, price: float) ->
     if not isinstance(grid.regularizer, Penalty):
         return drops
     operator, widths = grid.differences(unit), grid.widths / unit
-    largest_h = np.full(len(operator.stencils), price / 30)  # a smooth h moves far less than the bound allows
+    largest_h = np.full(len(operator.stencils), price / 30)  # a smooth h stays far below the bound
     if grid.regularizer.p == 2:  # h = -2 price D u / spans, at a guess of D u
         base = np.exp(max(-grid.family.rho, 0.0) * drops)[1:][: largest_h.size]
         largest_h *= 2000 * base * np.abs(operator.stencils[:, 1]) / grid.spans(unit)
