@@ -11,7 +11,7 @@ test: $(VENV)/test.stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/python -m pytest -q -n 2
+	$(BIN)/python -m pytest -q -n 2 --dist loadfile
 
 $(VENV)/rdens.stamp: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -1,9 +1,13 @@
 """Density estimation by convex optimisation, with a dual certificate for every fit."""
 
 from rdens import datasets
+from rdens.alpha_selection import AlphaSelection, select_alpha
 from rdens.certificate import Certificate
 from rdens.densities.distribution import Distribution
 from rdens.errors import ConvergenceError, ConvergenceWarning, NoSolutionError
+from rdens.inference.bootstrap import BootstrapResults
+from rdens.mixture.model import ConvexMixture
+from rdens.mixture.results import ConvexMixtureResults
 from rdens.model import KDEConvex, load
 from rdens.problem.family import RenyiFamily
 from rdens.problem.regularizers import Concave, Decreasing, Increasing, Penalty
@@ -12,10 +16,14 @@ from rdens.results import KDEConvexResults
 __version__ = "0.1.0"
 
 __all__ = [
+    "AlphaSelection",
+    "BootstrapResults",
     "Certificate",
     "Concave",
     "ConvergenceError",
     "ConvergenceWarning",
+    "ConvexMixture",
+    "ConvexMixtureResults",
     "Decreasing",
     "Distribution",
     "Increasing",
@@ -26,4 +34,5 @@ __all__ = [
     "RenyiFamily",
     "datasets",
     "load",
+    "select_alpha",
 ]

@@ -29,7 +29,8 @@ class KDEConvex:
     Parameters
     ----------
     endog
-        n values, or n rows of d columns. It is copied, never modified.
+        n values, or n rows of d columns. It is copied, never modified. A Dask array or series is
+        reduced to weights on a grid, chunk by chunk.
     alpha
         The Renyi order: 1 is maximum likelihood, and smaller values admit heavier tails. The default is
         1/2 (Hellinger) in one and two dimensions, and 1 - 1/d above.
@@ -66,6 +67,13 @@ class KDEConvex:
         grid: Any = None,
         missing: str = "raise",
     ) -> None:
+        if hasattr(endog, "__dask_graph__") and hasattr(endog, "to_delayed"):
+            from rdens.interop.dask import reduced_problem
+
+            self._problem = reduced_problem(
+                endog, weights, freq_weights, missing, alpha, regularizer, bounds, grid
+            )
+            return
         sample = read_sample(endog, weights, freq_weights, missing)
         self._problem = state_problem(sample, alpha, regularizer, bounds, grid)
 

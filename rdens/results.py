@@ -1,20 +1,27 @@
 """What a fit returns."""
 
+from collections.abc import Callable
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from rdens.arrays import Floats, Indices
+from rdens.arrays import Floats, Indices, Seed
 from rdens.certificate import Certificate
 from rdens.densities.distribution import Distribution
 from rdens.densities.law import Law
+from rdens.inference.bootstrap import BootstrapResults, Resampler, draws_smoothly, resample, with_lam_fixed
+from rdens.inference.intervals import pivot_intervals
 from rdens.inference.laws import law_of
+from rdens.problem.inputs import as_count, as_floats
+from rdens.problem.statement import Problem
 from rdens.solvers.solution import Solution
 from rdens.storage import write_fit
 
 if TYPE_CHECKING:
+    from rdens.inference.smoothing import SmoothedDistribution
     from rdens.model import KDEConvex
 
 
@@ -74,6 +81,8 @@ class KDEConvexResults(Distribution):
     @property
     def fittedvalues(self) -> Floats:
         """The density at the data, in input order."""
+        if self._problem.sample.reduced is not None:
+            raise ValueError("Dask data are not kept with the fit; use endog.map_blocks(res.pdf).")
         return self._law.pdf(self._problem.sample.rows)
 
     @cached_property
@@ -107,14 +116,69 @@ class KDEConvexResults(Distribution):
         """The steps that the solver took; for re-meshing, the rounds."""
         return self._solution.iterations
 
+    def smooth(self, bandwidth: ArrayLike | None = None) -> "SmoothedDistribution":
+        """The fit convolved with a Gaussian, and reflected at `bounds`: smooth, and positive beyond the data.
+
+        For `Concave()` the default Gaussian restores the sample's (co)variance, unless heavy tails would make
+        it flatten the peak. Other fits need `bandwidth`: a standard deviation or, in two dimensions, one for
+        each axis or a covariance matrix.
+        """
+        from rdens.inference.smoothing import smooth
+
+        if self.ndim > 2:
+            raise ValueError("smooth() works in one and two dimensions.")
+        return smooth(self._problem, self._law, bandwidth)
+
+    def conf_int(self, x: ArrayLike, level: float = 0.95) -> Floats:
+        """Pointwise intervals for the density at m points, as an (m, 2) array.
+
+        For one-dimensional concave and monotone fits without a grid. Where the fit is 0 they are [0, inf).
+        """
+        return pivot_intervals(self._problem, self._solution, self._law, as_floats(x, "x").ravel(), level)
+
+    def bootstrap(
+        self,
+        statistic: Callable[["KDEConvexResults"], ArrayLike],
+        n_resamples: int = 1000,
+        *,
+        source: str = "auto",
+        bandwidth: ArrayLike | None = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> BootstrapResults:
+        """Apply `statistic` to warm-started refits, such as `res.bootstrap(lambda fit: fit.mode())`.
+
+        `source` is "smooth", to draw from `smooth(bandwidth)`, or "data". "auto" is "smooth" for a gridless
+        shape or with a `bandwidth`, and otherwise "data". A seed gives one answer for any `n_jobs`.
+        """
+        from rdens.inference.smoothing import smooth
+
+        if not callable(statistic):
+            raise TypeError("statistic must be a function of a fit, such as lambda fit: fit.median().")
+        count, smoothed = (
+            as_count(n_resamples, "n_resamples", least=2),
+            draws_smoothly(self._problem, source, bandwidth),
+        )
+        law = smooth(self._problem, self._law, bandwidth)._law if smoothed else None
+        resampler = Resampler(with_lam_fixed(self._problem, self.lam), law, self._refit, statistic)
+        return resample(resampler, statistic(self), count, random_state, n_jobs, progress)
+
+    def _refit(self, problem: Problem) -> "KDEConvexResults":
+        return self.model._of(problem).fit(start=self, progress=False)
+
     def summary(self) -> Any:
         """A statsmodels `Summary`; print it, or call `as_text`, `as_html` or `as_latex`."""
         from rdens.summary import summarise
 
         return summarise(self)
 
-    def plot(self, kind: str | None = None, ax: Any = None, **style: Any) -> Any:
+    def plot(
+        self, kind: str | None = None, ax: Any = None, *, level: float | None = None, **style: Any
+    ) -> Any:
         """Draw the fit on matplotlib axes, and return them. `style` goes to the main line.
+
+        `level`, such as 0.95, adds the band of `conf_int` to the density.
 
         In one dimension `kind` is "density" (the default), "transform", "cdf", "certificate" or, where
         lam was chosen from the data, "path". Above, it is "contour" (the default), "logcontour",
@@ -122,7 +186,7 @@ class KDEConvexResults(Distribution):
         """
         from rdens.plots import draw
 
-        return draw(self, kind, ax, style)
+        return draw(self, kind, ax, level, style)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fit, with its data, as JSON that `rdens.load` reads."""

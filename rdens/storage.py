@@ -25,7 +25,9 @@ DTYPES = {"f": "<f8", "i": "<i8"}
 def write_fit(path: str | os.PathLike[str], problem: Problem, solution: Solution, tol: float) -> None:
     sample = problem.sample
     fit = {
-        "sample": {name: getattr(sample, name) for name in ("rows", "row_weights", "counted", "names")},
+        "sample": {
+            name: getattr(sample, name) for name in ("rows", "row_weights", "counted", "names", "reduced")
+        },
         "alpha": problem.family.alpha,
         "regularizer": {"kind": type(problem.regularizer).__name__, **asdict(problem.regularizer)},
         "bounds": problem.bounds,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rdens.problem.regularizers import Concave, Penalty
-from rdens.tables import Entries, TextSummary
+from rdens.tables import Entries, TextSummary, numbers
 
 if TYPE_CHECKING:
     from rdens.results import KDEConvexResults
@@ -37,7 +37,7 @@ def _fit_entries(res: "KDEConvexResults") -> Entries:
         ("Grid nodes" if on_grid else "Knots", f"{len(res.knots)}"),
         ("Log-likelihood", f"{res.llf:.8g}"),
         ("Mass", f"{res._law.mass:.10f}"),
-        ("Mean", ", ".join(f"{value:.6g}" for value in np.atleast_1d(res.mean()))),
+        ("Mean", numbers(res.mean())),
         ("Shannon entropy", f"{res.entropy():.6g}"),
         ("Renyi entropy (alpha)", f"{res.entropy(res.alpha):.6g}"),
     ]

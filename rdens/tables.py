@@ -1,9 +1,11 @@
 """A statsmodels Summary in which every cell stays text, in HTML and LaTeX too."""
 
 import html
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import zip_longest
+from typing import Any
 
+import numpy as np
 from statsmodels.iolib.summary import Summary
 from statsmodels.iolib.table import SimpleTable
 
@@ -20,7 +22,7 @@ TEXT_STYLE = {"data_aligns": "lrlr", "colsep": "   ", "table_dec_above": "=", "t
 class TextSummary(Summary):
     """Titled blocks of (label, value) pairs in two columns, then notes."""
 
-    def __init__(self, blocks: dict[str, Entries], notes: Sequence[str] = ()) -> None:
+    def __init__(self, blocks: Mapping[str, Entries], notes: Sequence[str] = ()) -> None:
         super().__init__()
         self._blocks = {title: _two_columns(entries) for title, entries in blocks.items()}
         self._notes = notes
@@ -55,3 +57,8 @@ def _two_columns(entries: Entries) -> list[list[str]]:
     cells = [(f"{label}:", " ".join(value.split())) for label, value in entries]
     half = (len(cells) + 1) // 2
     return [[*left, *right] for left, right in zip_longest(cells[:half], cells[half:], fillvalue=("", ""))]
+
+
+def numbers(values: Any) -> str:
+    """A number or a vector, as a cell."""
+    return ", ".join(f"{value:.6g}" for value in np.atleast_1d(values))

@@ -11,6 +11,7 @@ from scipy import special
 from rdens.arrays import Floats, Seed
 from rdens.densities.law import Law, UnivariateLaw
 from rdens.problem.inputs import as_count, as_floats, as_number
+from rdens.problem.moments import moments
 
 
 class Distribution:
@@ -80,8 +81,7 @@ class Distribution:
     def cov(self) -> Floats:
         """The d x d covariance matrix."""
         points, masses = self._law.quadrature()
-        centred = (points - self.mean()).reshape(masses.size, -1)
-        return (centred.T * masses) @ centred
+        return moments((points - self.mean()).reshape(masses.size, -1), masses)[1]
 
     def var(self) -> Any:
         """The variance, of each axis in d >= 2."""

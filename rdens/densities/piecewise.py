@@ -1,5 +1,6 @@
 """A one-dimensional density whose power rho (for rho = 0, its logarithm) is piecewise linear."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -20,22 +21,15 @@ class PiecewiseLaw(UnivariateLaw):
     """
 
     def __init__(self, knots: Floats, log_left: Floats, log_right: Floats, rho: float) -> None:
-        positive = np.flatnonzero(np.maximum(log_left, log_right) > -np.inf)
-        first, last = positive[0], positive[-1] + 1
-        self.knots, self.rho = knots[first : last + 1].copy(), rho
-        log_left, log_right = log_left[first:last], log_right[first:last]
-        self.mass = float(segments.tabulate(self.knots, log_left + 0.0, log_right + 0.0, rho)[1].sum())
-        self.log_left, self.log_right = log_left - np.log(self.mass), log_right - np.log(self.mass)
-        self._table, masses = segments.tabulate(self.knots, self.log_left, self.log_right, rho)
-        self._levels = np.minimum(np.concatenate(([0.0], masses.cumsum())), 1.0)
-        self._levels[-1] = 1.0
-        self._at_knots = np.concatenate((self.log_left, self.log_right[-1:]))
-        np.maximum(self._at_knots[1:], self.log_right, out=self._at_knots[1:])
+        self.rho = rho
+        self.knots, self.log_left, self.log_right, self._at_knots, self._levels, self._table, self.mass = (
+            segments.normalise(knots.copy(), log_left.copy(), log_right.copy(), rho)
+        )
 
     @classmethod
     def from_transform(cls, knots: Floats, u: Floats, rho: float, unit: float) -> "PiecewiseLaw":
         """From a convex Box-Cox transform. For rho > 0 the density ends where 1 - rho u reaches 0."""
-        log_f = -log_drops(u, rho) - np.log(unit)
+        log_f = -log_drops(u, rho) - math.log(unit)
         if rho > 0:
             knots, base = knots.copy(), 1 - rho * u
             inside = np.flatnonzero(base > 0)
@@ -45,6 +39,19 @@ class PiecewiseLaw(UnivariateLaw):
                     end = knots[inner] + share * (knots[outer] - knots[inner])
                     knots[outer] = end if end != knots[inner] else np.nextafter(end, knots[outer])
         return cls(knots, log_f[:-1], log_f[1:], rho)
+
+    def moved(self, origin: float, unit: float) -> "PiecewiseLaw":
+        """The law of (X - origin) / unit."""
+        shift = math.log(unit)
+        return PiecewiseLaw(
+            (self.knots - origin) / unit, self.log_left + shift, self.log_right + shift, self.rho
+        )
+
+    def breaks(self) -> Floats:
+        """Points between which f is smooth, and log f changes by at most about 2."""
+        slabs = cut_into_slabs(self._table[:, Z], np.minimum(self._table[:, DROP], 60.0), self.rho)
+        origin, reach = self._table[slabs.segment, : REACH + 1].T
+        return np.union1d(self.knots, (origin + reach * slabs.ends[:, 0]).clip(*self.knots[[0, -1]]))
 
     @cached_property
     def _mirror(self) -> "PiecewiseLaw":

@@ -123,7 +123,7 @@ def quantile(q: Floats, knots: Floats, levels: Floats, table: Floats, rho: float
 
 
 @kernel
-def tabulate(knots: Floats, log_left: Floats, log_right: Floats, rho: float) -> tuple[Floats, Floats]:
+def _tabulate(knots: Floats, log_left: Floats, log_right: Floats, rho: float) -> tuple[Floats, Floats]:
     """The table, and each segment's mass, from log f at the ends of every segment."""
     table, masses = np.empty((log_left.size, 8)), np.empty(log_left.size)
     for j in range(log_left.size):
@@ -138,3 +138,34 @@ def tabulate(knots: Floats, log_left: Floats, log_right: Floats, rho: float) -> 
         table[j, LEFT_Z] = box_cox(-drop, rho) if rising else z
         masses[j] = table[j, PEAK] * length * (box_cox(drop, rho + 1.0) / z if z > 1e-200 else 1.0)
     return table, masses
+
+
+@kernel
+def normalise(
+    knots: Floats, log_left: Floats, log_right: Floats, rho: float
+) -> tuple[Floats, Floats, Floats, Floats, Floats, Floats, float]:
+    """Cut off the ends where f is 0, and divide out the mass.
+
+    Returns the three arguments so changed, log f and F at the knots, the table, and the former mass.
+    """
+    first, last = 0, log_left.size
+    while first < last - 1 and max(log_left[first], log_right[first]) == -math.inf:
+        first += 1
+    while first < last - 1 and max(log_left[last - 1], log_right[last - 1]) == -math.inf:
+        last -= 1
+    knots, log_left, log_right = knots[first : last + 1], log_left[first:last], log_right[first:last]
+    table, masses = _tabulate(knots, log_left, log_right, rho)
+    at_knots, levels = np.empty(knots.size), np.empty(knots.size)
+    at_knots[0], levels[0] = -math.inf, 0.0
+    for j in range(masses.size):
+        levels[j + 1] = levels[j] + masses[j]
+    mass, log_mass = levels[-1], math.log(levels[-1])
+    for j in range(masses.size):
+        levels[j + 1] /= mass
+        table[j, PEAK] /= mass
+        table[j, LEFT_F] /= mass
+        table[j, LOG_PEAK] -= log_mass
+        log_left[j] -= log_mass
+        log_right[j] -= log_mass
+        at_knots[j], at_knots[j + 1] = max(at_knots[j], log_left[j]), log_right[j]
+    return knots, log_left, log_right, at_knots, levels, table, mass

@@ -11,11 +11,20 @@ if TYPE_CHECKING:
     from rdens.results import KDEConvexResults
 
 
-def draw(res: "KDEConvexResults", kind: str | None, ax: Any, style: dict[str, Any]) -> Any:
+def new_axes(projection: str | None = None) -> Any:
+    return plt.figure(layout="constrained").add_subplot(projection=projection)
+
+
+def draw(
+    res: "KDEConvexResults", kind: str | None, ax: Any, level: float | None, style: dict[str, Any]
+) -> Any:
     kinds = univariate.KINDS if res.ndim == 1 else multivariate.KINDS
     kind = next(iter(kinds)) if kind is None else kind
     check_choice(kind, "kind", tuple(kinds))
-    if ax is None:
-        ax = plt.figure(layout="constrained").add_subplot(projection="3d" if kind == "surface" else None)
+    if level is not None and kind != "density":
+        raise ValueError('level= draws a band around kind="density", in one dimension; leave it out.')
+    ax = ax or new_axes("3d" if kind == "surface" else None)
     kinds[kind](res, ax, style)
+    if level is not None:
+        univariate.band(res, ax, level)
     return ax

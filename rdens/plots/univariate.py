@@ -58,6 +58,19 @@ def density(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
     label(res, ax, "density")
 
 
+def band(res: "KDEConvexResults", ax: Any, level: float) -> None:
+    """The pointwise intervals around the line drawn last. They jump at the knots."""
+    x = np.unique(
+        np.r_[res.support, np.nextafter(res.knots[1:], -np.inf), np.nextafter(res.knots[:-1], np.inf)]
+    )
+    x = x[res.pdf(x) > 0]
+    lower, upper = res.conf_int(x, level).T
+    ax.fill_between(
+        x, lower, np.minimum(upper, 1.5 * res.density.max()), color=ax.lines[-1].get_color(), alpha=0.2, lw=0
+    )
+    ax.set_ylim(0, None, auto=None)
+
+
 def transform(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
     if res._solution.form == "steps":
         ax.plot(res.support, res._problem.family.inverse_link(res.density), **style)

@@ -18,12 +18,15 @@ class Sample:
     """Observations in input order: shape (n,) in one dimension, (n, d) above.
 
     `row_weights` are as the user gave them, zeros included; `counted` says that they are frequencies.
+    Where the rows are only the nodes that the data were binned to, `reduced` holds the data's `nobs` and
+    effective size.
     """
 
     rows: Floats
     row_weights: Floats | None = None
     counted: bool = False
     names: tuple[str, ...] | None = None
+    reduced: tuple[int, float] | None = None
 
     @property
     def ndim(self) -> int:
@@ -59,13 +62,24 @@ class Sample:
         return points[:count], weights[:count]
 
     @cached_property
+    def sorted_rows(self) -> tuple[Floats, Floats]:
+        """The rows of positive weight and their weights, in an order that does not depend on the input's."""
+        points, weights = self.weighted
+        weights = np.full(len(points), 1 / len(points)) if weights is None else weights
+        order = np.lexsort((weights, *np.atleast_2d(points.T)[::-1]))
+        return points[order], weights[order]
+
+    @cached_property
     def extent(self) -> tuple[tuple[float, float], ...]:
         """The least and greatest value of positive weight, for each axis."""
-        return tuple(_extremes(np.ascontiguousarray(axis)) for axis in np.atleast_2d(self.weighted[0].T))
+        points = self.weighted[0]
+        return (_extremes(points),) if points.ndim == 1 else tuple(map(_extremes, points.T))
 
     @property
     def nobs(self) -> float:
         """The sum of the frequencies, or else the number of rows of positive weight."""
+        if self.reduced is not None:
+            return self.reduced[0]
         if self.counted and self.row_weights is not None:
             return int(self.row_weights.sum())
         return len(self.weighted[0])
@@ -73,6 +87,8 @@ class Sample:
     @property
     def effective_size(self) -> float:
         """The sample size for tuning and intervals: Kish's, where weights are relative."""
+        if self.reduced is not None:
+            return self.reduced[1]
         weights = self.weighted[1]
         return self.nobs if weights is None or self.counted else 1.0 / float(weights @ weights)
 
@@ -95,15 +111,11 @@ def read_sample(endog: Any, weights: Any = None, freq_weights: Any = None, missi
         )
     if rows.ndim == 2 and rows.shape[0] == 1:
         raise ValueError(f"endog has one row of {rows.size} columns. Rows are observations: transpose it.")
-    row_weights = _read_weights(endog, len(rows), weights, freq_weights)
-    if not (_all_finite(rows.reshape(-1)) and (row_weights is None or _all_finite(row_weights))):
-        kept = _complete_rows(rows, row_weights, missing)
-        rows, row_weights = rows[kept], None if row_weights is None else row_weights[kept]
+    rows, row_weights = complete_rows(endog, rows, weights, freq_weights, missing)
     if rows.size == 0 or (row_weights is not None and not row_weights.any()):
         raise ValueError("No observation is left: two distinct values with positive weight are needed.")
     sample = Sample(rows, row_weights, freq_weights is not None, column_names(endog))
     if rows.ndim == 1:
-        sample.extent = (_extremes(sample.weighted[0]),)
         check_spread(*sample.extent[0])
     return sample
 
@@ -134,22 +146,31 @@ def _read_weights(endog: Any, size: int, weights: Any, freq_weights: Any) -> Flo
     return values.reshape(-1) if freq_weights is None else np.round(values.reshape(-1))
 
 
-def _complete_rows(rows: Floats, weights: Floats | None, missing: str) -> np.ndarray:
+def complete_rows(
+    endog: Any, rows: Floats, weights: Any, freq_weights: Any, missing: str
+) -> tuple[Floats, Floats | None]:
+    """The rows of `endog` and their validated weights, with missing values refused or dropped."""
+    given = _read_weights(endog, len(rows), weights, freq_weights)
+    if _all_finite(rows.reshape(-1)) and (given is None or _all_finite(given)):
+        return rows, given
     table = rows.reshape(len(rows), -1)
     absent: Any = np.isnan(table).any(axis=1)
     if np.isinf(table).any():
         raise ValueError(f"endog holds {np.isinf(table).sum()} infinite value(s); remove or replace them.")
-    if weights is not None:
-        if np.isinf(weights).any():
+    if given is not None:
+        if np.isinf(given).any():
             raise ValueError("The weights hold an infinite value; they must be finite.")
-        absent |= np.isnan(weights)
+        absent |= np.isnan(given)
     if missing == "raise":
-        where = "endog" if weights is None else "endog or its weights"
-        raise ValueError(
-            f"{absent.sum()} of {len(rows)} rows have a missing value (NaN, NA or masked) in {where}; "
-            'pass missing="drop" to leave them out.'
-        )
-    return ~absent
+        raise missing_error(absent.sum(), len(rows), weighted=given is not None)
+    return rows[~absent], None if given is None else given[~absent]
+
+
+def missing_error(absent: int, size: int, *, weighted: bool) -> ValueError:
+    return ValueError(
+        f"{absent} of {size} rows have a missing value (NaN, NA or masked) in the data"
+        f'{" or weights" * weighted}; pass missing="drop" to leave them out.'
+    )
 
 
 @kernel

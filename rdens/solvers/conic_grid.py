@@ -49,6 +49,7 @@ def solve_with_cvxpy(grid: GridProblem, options: Options, lam: float | None = No
         factor = penalty.price_factor(family, unit)
         if penalty.budget is not None:
             parts.budget = penalty.budget * stretch**penalty.p / (factor * family.affine(unit)[0])
+            parts.pilot = np.exp(-flattened(grid, unit, drops, stretch**penalty.p / parts.budget))
         elif lam is not None:
             parts.price = lam * factor * stretch ** (1 - penalty.p)
             parts.pilot = np.exp(-flattened(grid, unit, drops, lam * factor))

@@ -44,21 +44,21 @@ def flattened(grid: GridProblem, unit: float, drops: Floats, price: float) -> Fl
         return drops
     p, widths, spans = grid.regularizer.p, grid.widths / unit, grid.spans(unit)
     shape = box_coxes(drops - drops.min(), rho)
-    penalty = price * (spans @ np.abs(jumps_of(grid.differences(unit), shape)[0] / spans) ** p)
+    penalty = price * float(spans @ np.abs(jumps_of(grid.differences(unit), shape)[0] / spans) ** p)
     least, scale = math.inf, 1.0
     while True:
         trial = log_drops(scale * shape, rho)
         log_mass = np.log(widths @ np.exp(-trial))
         trial += log_mass
-        value = float(grid.weights @ box_coxes(trial, rho) - widths @ box_coxes(trial, alpha))
-        value += penalty * (scale * np.exp(-rho * log_mass)) ** p
+        fit = grid.weights @ box_coxes(trial, rho) - widths @ box_coxes(trial, alpha)
+        value = float(fit + penalty * (scale * np.exp(-rho * log_mass)) ** p)
         if not value < least - 0.01:
             return drops
         drops, least, scale = trial, value, scale / 10
 
 
 def within_reach(grid: GridProblem, unit: float, drops: Floats, price: float) -> Floats:
-    """Under a penalty, the pilot with no node's mass further from the data's than D'h is likely to move it."""
+    """Under a penalty, the pilot with each node's mass no further from the data's than D'h may move it."""
     if not isinstance(grid.regularizer, Penalty):
         return drops
     operator, widths = grid.differences(unit), grid.widths / unit

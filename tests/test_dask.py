@@ -1,0 +1,93 @@
+"""Dask data and joblib's Dask back end, on a real cluster on loopback."""
+
+import os
+
+import dask.array as da
+import dask.dataframe as dd
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+from numpy.testing import assert_allclose, assert_array_equal
+from support import l1_distance
+
+import rdens
+from rdens import KDEConvex, Penalty
+
+X = np.random.default_rng(25).standard_t(4, 40_000)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def client():
+    with (
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+def die_once(marker):
+    """The first worker to get here is lost."""
+    try:
+        marker.touch(exist_ok=False)
+    except FileExistsError:
+        return
+    os._exit(1)
+
+
+@pytest.mark.parametrize(
+    "options", [{"grid": 500}, {"grid": 300, "regularizer": Penalty(1, 3, 0.01)}], ids=str
+)
+@pytest.mark.parametrize("kind", [None, "weights", "freq_weights"])
+def test_same_fit_as_in_memory(options, kind, tmp_path):
+    weights = {kind: np.arange(X.size) % 3} if kind else {}
+    res, plain = (
+        KDEConvex(da.from_array(X, 7000), **options, **weights).fit(),
+        KDEConvex(X, **options, **weights).fit(),
+    )
+    assert_allclose(res.density, plain.density, rtol=1e-6)
+    res.save(tmp_path / "fit.json")
+    assert rdens.load(tmp_path / "fit.json").nobs == plain.nobs
+
+
+def test_series_with_missing_values_and_the_automatic_grid():
+    series = dd.from_pandas(
+        pd.Series(np.r_[X, np.nan, np.nan], name="return", dtype="Float64"), npartitions=5
+    )
+    with pytest.raises(ValueError, match="2 of 40002 rows"):
+        KDEConvex(series)
+    res = KDEConvex(series, missing="drop").fit()
+    assert (res.nobs, res.model.endog_names) == (X.size, ("return",))
+    assert l1_distance(res, KDEConvex(X).fit()) < 2e-3
+
+
+def test_a_lost_worker_does_not_change_the_fit(tmp_path):
+    marker = tmp_path / "lost"
+
+    def read(chunk, block_id=None):
+        if block_id == (3,):
+            die_once(marker)
+        return chunk
+
+    res = KDEConvex(da.from_array(X, 5000).map_blocks(read, meta=X[:0]), grid=200).fit()
+    assert marker.exists()
+    assert_array_equal(res.density, KDEConvex(da.from_array(X, 5000), grid=200).fit().density)
+
+
+def test_resampling_and_tuning_spread_over_the_cluster(client, tmp_path):
+    client.wait_for_workers(2)
+    res, marker, parent = KDEConvex(X[:500]).fit(), tmp_path / "lost", os.getpid()
+
+    def median(fit):
+        if os.getpid() != parent:
+            die_once(marker)
+        return fit.median()
+
+    with joblib.parallel_config(backend="dask", n_jobs=-1):
+        spread, choice = res.bootstrap(median, 80, random_state=2), rdens.select_alpha(X[:500])
+    assert marker.exists()
+    assert_array_equal(spread.replicates, res.bootstrap(median, 80, random_state=2).replicates)
+    assert choice.table.equals(rdens.select_alpha(X[:500]).table)
