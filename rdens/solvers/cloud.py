@@ -21,9 +21,9 @@ MAX_STEPS = 100
 OFFSET = 3.0  # u + OFFSET is the height that a shake multiplies
 STEEPEST = 1e9  # a slope of u beyond which the hull cannot be trusted
 CANDIDATES = 2.0  # for each vertex
-SHAKES = {2: 0.01, 3: 0.1}  # times the root of the level; a mesh jams more easily in three dimensions
-RAISE, GUIDE, SPRING = 0.3, 0.8, 2.0
-FIRST_GAP, FIRST_ROOM = 35.0, 0.1
+SHAKE = 0.01  # times the root of the level; much more destroys the mesh's memory, and the rounds jam
+GUIDE, SPRING = 0.6, 2.0  # the guide's size beside the random moves, and its springs' beside the Hessian
+FIRST_GAP, FIRST_ROOM = 20.0, 0.1  # the interior-point method's start, by the level and by its root
 
 
 class Fit(NamedTuple):
@@ -62,6 +62,9 @@ class Cloud:
         order = radii.argsort()
         self.rows, self.points, self.radii = rows[order], points[order], radii[order]
         self.weights, self.hull = weights[order], Hull(self.points)
+        # A harder shake keeps the mesh of a large sample small.
+        self.shake_size = SHAKE * min(max(problem.sample.effective_size / 1000, 1) ** 0.3, 3) / np.clip(self.alpha, 0.5, 1)
+        self.shake_size *= 1 if rows.shape[1] == 2 else 2
         self.rng, self.floor = np.random.default_rng(0), 1.0
 
     def cold_start(self) -> Fit:
@@ -112,11 +115,11 @@ class Cloud:
             np.concatenate((values, fit.mesh.interpolate(values, self.points[chosen[count:]], extend=True)))
             for values in (fit.u, _guide(solved))
         )
-        size, lead = np.exp(self.rng.uniform(-0.6, 0.6, 2))  # varied, since any one recipe can stall
-        moves = self.rng.random(chosen.size) * np.where(np.arange(chosen.size) < count, RAISE, -1.0)
+        size, lead = np.exp(self.rng.uniform(-1, 1, 2))  # varied, since any one recipe can stall
+        moves = self.rng.random(chosen.size) * np.where(np.arange(chosen.size) < count, 1.0, -1.0)
         moves += GUIDE * lead * guide / (OFFSET + u)
         u = np.minimum(u, STEEPEST * (1 + self.radii[chosen]))
-        mesh, kept = self._triangulate(chosen, u, SHAKES[self.points.shape[1]] * size * level**0.5 * moves)
+        mesh, kept = self._triangulate(chosen, u, self.shake_size * size * level**0.5 * moves)
         return Fit(mesh, chosen[kept], mesh.bin(self.points, self.weights), u[kept], fit.unit, fit.score)
 
     def _with_candidates(self, chosen: Indices, count: float) -> Indices:

@@ -19,9 +19,9 @@ from rdens.progress import progress_bar
 from rdens.solvers.cloud import Cloud, Fit, Round
 from rdens.solvers.solution import Options, Solution
 
-MAX_ROUNDS, WINDOW = 500, 4
-COLD, FINEST, DECAY = 0.03, 1e-8, 0.3  # the level's range, and its fastest fall in a round
-ACCURACY = 0.15
+MAX_ROUNDS = 500
+COLD, DECAY = 0.03, 0.3  # the highest level, and its fastest fall in a round
+ACCURACY = 0.3  # times the level; stopping short leaves the creases that press least slightly convex
 HIGHEST_PEAK = 1e7
 
 
@@ -37,7 +37,7 @@ def solve_by_remeshing(problem: Problem, options: Options) -> Solution:
         )
         with suppress(NoSolutionError):
             options = replace(options, start=solve_by_remeshing(pilot, Options(tol=1e-4, progress=False)))
-    gain_tol = options.tol or default_gain(problem.sample.effective_size, problem.sample.ndim)
+    gain_tol = options.tol or default_gain(problem.sample.effective_size) / min(max(cloud.alpha, 0.5), 1)
     best, rounds, gain = _run_rounds(cloud, options, gain_tol)
     fit, _, h, _ = _polish(cloud, best, options.tol or 1e-8)
     _check_peak(cloud, fit)
@@ -58,15 +58,21 @@ def solve_by_remeshing(problem: Problem, options: Options) -> Solution:
     )
 
 
-def default_gain(size: float, ndim: int) -> float:
+def default_gain(size: float) -> float:
     """The limit on the last rounds' gain in mean log-likelihood, or in its like for other alphas."""
-    return min(max(size * size * 2e-12, 1e-7), 2e-5) * (1 if ndim == 2 else 10)
+    return min(max(2e-12 * size * size, 1e-7), 0.05 / math.sqrt(size))
+
+
+def patience(gain_tol: float) -> int:
+    """The number of last rounds that the limit is held against: the smallest gains take longest to find."""
+    return min(max(round(0.015 * gain_tol**-0.45), 4), 20)
 
 
 def _run_rounds(cloud: Cloud, options: Options, gain_tol: float) -> tuple[Fit, int, float]:
-    """The best fit, the number of rounds, and the gain of the last WINDOW of them."""
+    """The best fit, the number of rounds, and the gain of the last few."""
     best = fit = cloud.cold_start() if options.start is None else cloud.warm_start(options.start)
     level = COLD if options.start is None else gain_tol
+    window = patience(gain_tol)
     scores: list[float] = []
     with progress_bar(options.progress, "Re-meshing", " rounds") as advance:
         while True:
@@ -75,10 +81,10 @@ def _run_rounds(cloud: Cloud, options: Options, gain_tol: float) -> tuple[Fit, i
             _check_peak(cloud, fit)
             # A round that loses, or only wins back a loss, holds the level up but cannot raise it.
             swing = min(abs(before - fit.score), 0.7 * level)
-            level = min(max(best.score - fit.score, swing, DECAY * level, min(FINEST, gain_tol)), COLD)
+            level = min(max(best.score - fit.score, swing, DECAY * max(level, gain_tol)), COLD)
             best = fit if fit.score < best.score else best
             scores.append(best.score)
-            gain = scores[-1 - WINDOW] - best.score if len(scores) > WINDOW else math.inf
+            gain = scores[-1 - window] - best.score if len(scores) > window else math.inf
             advance(f"{fit.u.size} vertices, gain {gain:.1e}, limit {gain_tol:.0e}")
             if max(gain, level) <= gain_tol or len(scores) == (options.maxiter or MAX_ROUNDS):
                 return best, len(scores), gain
@@ -91,7 +97,7 @@ def _polish(cloud: Cloud, fit: Fit, tol: float) -> Round:
     for _ in range(5):
         if solved.error <= 0.5 * tol:
             break
-        solved = cloud.relax(cloud.shake(solved, FINEST), 1e-4, 0.01 * tol, strict=True)
+        solved = cloud.relax(cloud.shake(solved, 1e-8), 1e-4, 0.01 * tol, strict=True)
     return solved
 
 
