@@ -98,8 +98,8 @@ def test_a_tiny_weight_tends_to_no_weight():
 
 
 def test_a_warm_start_needs_fewer_rounds():
-    cold = fitted()
-    warm = cold.model.fit(start=cold)
+    cold = fitted().model.fit(tol=1e-5)
+    warm = cold.model.fit(tol=1e-5, start=cold)
     assert warm.iterations < cold.iterations / 2 and warm.llf >= cold.llf - 1e-5
     other = KDEConvex(normal(150, seed=5))
     assert other.fit(start=cold).primal_value == pytest.approx(other.fit().primal_value, rel=1e-5)

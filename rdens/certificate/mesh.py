@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from rdens.arrays import Floats
+from rdens.arrays import Floats, Indices
 from rdens.certificate.measures import FAILED, Measures
 from rdens.problem.frame import magnification, standardise
 from rdens.problem.hull import Hull
+from rdens.problem.mesh import Mesh
 from rdens.problem.simplex_integrals import hat_integrals, log_power_mean
 from rdens.problem.statement import Problem
 from rdens.solvers.solution import Solution
@@ -15,38 +16,60 @@ from rdens.solvers.solution import Solution
 SCOPE = "mesh"
 
 
-def measure(problem: Problem, solution: Solution) -> Measures:
-    mesh, u, h = solution.mesh(), solution.u, solution.multipliers
-    assert solution.frame is not None and h is not None
-    rows, weights = problem.sample.distinct
-    points = standardise(rows, solution.frame)
-    if not Hull(points).is_tiled_by(mesh) or h.size != len(mesh.creases.vertices):
-        return FAILED
-    volumes = mesh.volumes / (solution.unit * magnification(solution.frame))
-    fitted = hat_integrals(u, mesh.simplices, volumes, solution.rho)[0]
-    shared = mesh.bin(points, weights)
-    if (
-        np.abs(shared @ mesh.points - weights @ points).max()
-        > 1e-9 * (1 + weights @ np.abs(points).sum(axis=1)) + 10 * mesh.slack
-    ):
-        return FAILED
-    excess = shared - fitted
-    bend = np.max(-mesh.creases.of(u) / mesh.creases.sizes(1 + np.abs(u)), initial=0.0)
-    imbalance = np.abs(excess - mesh.creases.transposed(np.maximum(h, 0.0), u.size)).sum()
+class Balance:
+    """The data's weight and the fit's mass at each vertex of a mesh, with f integrated over `simplices`."""
 
-    family, gap = problem.family, float(excess @ u)
-    stretch, shift = family.affine(solution.unit)
-    power_integral = float(fitted @ (1 - family.rho * u))
-    if family.rho == 0:
-        dual_value = fitted @ u + (1 + shift) * fitted.sum()
-    elif family.alpha == 0:
-        log_f = log_power_mean(u, mesh.simplices, volumes, 0.0, family.rho) - math.log(solution.unit)
-        dual_value = (1 + log_f) * volumes.sum() * solution.unit
-    else:
-        dual_value = shift * power_integral / family.alpha
-    # As f = -psi'(g), primal - dual is the integral of g against P_n - f.
-    duality_gap = stretch * gap + shift * float(excess.sum())
-    return Measures(float(dual_value), duality_gap, gap / power_integral, float(bend), float(imbalance))
+    def __init__(
+        self, problem: Problem, solution: Solution, mesh: Mesh, simplices: Indices, volumes: Floats
+    ) -> None:
+        assert solution.frame is not None
+        self.family, self.solution, self.mesh = problem.family, solution, mesh
+        rows, self.weights = problem.sample.distinct
+        self.points = standardise(rows, solution.frame)
+        self.simplices, self.volumes = simplices, volumes / (solution.unit * magnification(solution.frame))
+        self.shared = self.mesh.bin(self.points, self.weights)
+        self.fitted = hat_integrals(solution.u, self.simplices, self.volumes, solution.rho)[0]
+
+    def keeps_the_mean(self) -> bool:
+        """False if a point lies outside the mesh, or was shared out wrongly."""
+        moved = np.abs(self.shared @ self.mesh.points - self.weights @ self.points).max()
+        return bool(
+            moved <= (1e-9 + 10 * self.mesh.slack) * (1 + self.weights @ np.abs(self.points).sum(axis=1))
+        )
+
+    def measures(self, h: Floats, slack: float, infeasibility: float, conjugate: float = 0.0) -> Measures:
+        """Given feasible multipliers, J(D u) + J*(-h) + h'D u, the primal infeasibility and J*(-h)."""
+        family, u, unit, fitted = self.family, self.solution.u, self.solution.unit, self.fitted
+        residuals = self.shared - fitted - self.mesh.creases.transposed(h, u.size)
+        stretch, shift = family.affine(unit)
+        power_integral = float(fitted @ (1 - family.rho * u))
+        if family.rho == 0:
+            entropy = fitted @ u + (1 + shift) * fitted.sum()
+        elif family.alpha == 0:
+            log_f = log_power_mean(u, self.simplices, self.volumes, 0.0, family.rho) - math.log(unit)
+            entropy = (1 + log_f) * self.volumes.sum() * unit
+        else:
+            entropy = shift * power_integral / family.alpha
+        # As f = -psi'(g), primal - dual is the slack, plus the integral of g against the residual.
+        gap = slack + float(residuals @ u)
+        return Measures(
+            float(entropy) - stretch * conjugate,
+            stretch * gap + shift * (1 - float(fitted.sum())),
+            gap / power_integral,
+            infeasibility,
+            float(np.abs(residuals).sum()),
+        )
+
+
+def measure(problem: Problem, solution: Solution) -> Measures:
+    mesh, h = solution.mesh(), solution.multipliers
+    balance, creases = Balance(problem, solution, mesh, mesh.simplices, mesh.volumes), mesh.creases
+    covers = Hull(balance.points).is_tiled_by(mesh) and balance.keeps_the_mean()
+    if not covers or h is None or h.size != len(creases.vertices):
+        return FAILED
+    h, jumps = np.maximum(h, 0.0), creases.of(solution.u)
+    bend = np.max(-jumps / creases.sizes(1 + np.abs(solution.u)), initial=0.0)
+    return balance.measures(h, float(h @ jumps), float(bend))
 
 
 def curve(problem: Problem, solution: Solution) -> tuple[Floats, Floats]:

@@ -6,8 +6,7 @@ import numpy as np
 from matplotlib.ticker import LogLocator
 
 from rdens.arrays import Floats
-from rdens.plots.univariate import DATA_COLOUR, MOST_POINTS, window
-from rdens.problem.sample import Sample
+from rdens.plots.univariate import DATA_COLOUR, MOST_POINTS, path, window
 
 if TYPE_CHECKING:
     from rdens.results import KDEConvexResults
@@ -54,10 +53,8 @@ def mesh(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
 
 def _windows(res: "KDEConvexResults") -> list[tuple[float, float]]:
     """On the first two axes, the support with a margin, cut where a few points lie far beyond the rest."""
-    points, weights = res._problem.sample.distinct
     limits = []
-    for data, knots in zip(points.T[:2], res.knots.T, strict=False):
-        axis = Sample(data.copy(), weights)
+    for axis, knots in zip(map(res._problem.sample.column, (0, 1)), res.knots.T, strict=False):
         low, high = (knots.min(), knots.max()) if window(axis) == axis.extent[0] else window(axis)
         limits.append((low - 0.03 * (high - low), high + 0.03 * (high - low)))
     return limits
@@ -82,4 +79,4 @@ def _label(res: "KDEConvexResults", ax: Any) -> None:
     ax.set_ylabel(names[1], parse_math=False)
 
 
-KINDS = {"contour": contour, "logcontour": log_contour, "surface": surface, "mesh": mesh}
+KINDS = {"contour": contour, "logcontour": log_contour, "surface": surface, "mesh": mesh, "path": path}

@@ -92,6 +92,11 @@ class Sample:
         weights = self.weighted[1]
         return self.nobs if weights is None or self.counted else 1.0 / float(weights @ weights)
 
+    def column(self, axis: int) -> "Sample":
+        """One axis of a multivariate sample."""
+        rows, weights = self.distinct
+        return Sample(rows[:, axis].copy(), weights)
+
     def quantiles(self, levels: Any) -> Floats:
         """Quantiles of a one-dimensional sample."""
         points, weights = self.distinct

@@ -19,11 +19,13 @@ from rdens.problem.integrals import segment_moments
 def second_moments(u: Floats, simplices: Indices, volumes: Floats, power: float, rho: float) -> Floats:
     """out[s, i, j], the integral of lambda_i lambda_j f^power over simplex s."""
     count, corners = simplices.shape
+    powers = _powers(u, power, rho)
+    if corners == 1:  # points, as in the trapezoid rule
+        return (volumes[:, None] * powers[simplices])[:, None]
     steps, targets, bernstein = _insertion_plan(corners - 1)
     out = np.empty((count, corners, corners))
     means = np.empty((corners - 1) * (corners + 1) + len(steps))
     scratch, order = np.empty((2, corners + 1)), np.empty(corners, np.int64)
-    powers = _powers(u, power, rho)
     _fill(u, powers, simplices, volumes, power, rho, steps, targets, bernstein, means, scratch, order, out)
     return out
 
@@ -40,6 +42,12 @@ def log_power_mean(u: Floats, simplices: Indices, volumes: Floats, power: float,
         below, above = (log_power_mean(u, simplices, volumes, end, rho) for end in (-1e-5, 1e-5))
         return below + (above - below) * (power + 1e-5) / 2e-5
     return float(np.log(second_moments(u, simplices, volumes, power, rho).sum() / volumes.sum())) / power
+
+
+def anchored(u: Floats, simplices: Indices, volumes: Floats, rho: float) -> tuple[Floats, float]:
+    """The same shape of f with min u = 0, and the unit that gives it mass 1."""
+    u = (u - u.min()) / (1 - rho * u.min())
+    return u, float(second_moments(u, simplices, volumes, 1.0, rho).sum())
 
 
 @cache

@@ -1,5 +1,6 @@
 """The problem, as every solver and the certificate read it."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,10 +11,10 @@ from rdens.problem.family import RenyiFamily
 from rdens.problem.frame import check_cloud
 from rdens.problem.grid import GridProblem, bin_linearly
 from rdens.problem.inputs import as_count, as_floats, as_number
-from rdens.problem.regularizers import Decreasing, Increasing, Regularizer
+from rdens.problem.regularizers import Concave, Decreasing, Increasing, Penalty, Regularizer
 from rdens.problem.sample import Sample
 
-MAX_NODES = 20_000
+MAX_NODES, MAX_PLANE_NODES = 20_000, 40_000
 
 Ends = tuple[float | None, float | None]
 Axis = int | Floats
@@ -83,6 +84,8 @@ def state_problem(sample: Sample, alpha: Any, regularizer: Any, bounds: Any, gri
         _check_data_inside(sample, ends)
     if ndim == 1:
         _check_closed_end(regularizer, ends[0])
+    else:
+        _check_multivariate(regularizer, ndim, axes)
     return Problem(sample, family, regularizer, ends, axes)
 
 
@@ -143,3 +146,18 @@ def _check_closed_end(regularizer: Regularizer, ends: Ends) -> None:
         raise ValueError("Decreasing() needs the point where the density starts, such as bounds=(0, None).")
     if isinstance(regularizer, Increasing) and ends[1] is None:
         raise ValueError("Increasing() needs the point where the density ends, such as bounds=(None, 1).")
+
+
+def _check_multivariate(regularizer: Regularizer, ndim: int, axes: tuple[Axis, ...] | None) -> None:
+    if ndim > 2 and (axes is not None or not isinstance(regularizer, Concave)):
+        raise ValueError(
+            "Three dimensions allow only Concave() with no grid; leave out regularizer and grid."
+        )
+    total_variation = isinstance(regularizer, Penalty) and (regularizer.p, regularizer.order) == (1, 2)
+    if not (total_variation or isinstance(regularizer, Concave)):
+        raise ValueError(
+            f"{regularizer} needs one dimension. In two, use Concave() or Penalty(p=1, order=2)."
+        )
+    count = math.prod(axis if isinstance(axis, int) else axis.size for axis in axes or ())
+    if count > MAX_PLANE_NODES:
+        raise ValueError(f"The grid has {count:,} nodes and the limit is {MAX_PLANE_NODES:,}; use fewer.")

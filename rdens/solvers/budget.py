@@ -28,7 +28,7 @@ def string_on_budget(problem: Problem, budget: float) -> Solution:
             f"A fit without a grid can spend a budget of {most:.6g} at most; the rest would go on "
             "spikes of no width at the data points. Lower the budget, or give a grid."
         )
-    return _search(spend, budget, max(narrowest, 0.05), narrowest)
+    return search_for_lam(spend, budget, max(narrowest, 0.05), narrowest)
 
 
 def grid_on_budget(grid: GridProblem, penalty: Penalty, budget: float, options: Options) -> Solution:
@@ -43,10 +43,10 @@ def grid_on_budget(grid: GridProblem, penalty: Penalty, budget: float, options: 
         return solution, roughness * penalty.price_factor(grid.family, unit) * grid.family.affine(unit)[0]
 
     typical = 1e-3 / penalty.price_factor(grid.family, grid.scales[0])
-    return _search(spend, budget, typical, 1e-16 * typical)
+    return search_for_lam(spend, budget, typical, 1e-16 * typical)
 
 
-def _search(
+def search_for_lam(
     spend: Callable[[float], tuple[Solution, float]], budget: float, guess: float, least: float
 ) -> Solution:
     """The fit within the budget that comes nearest to it; roughness falls as lam grows."""

@@ -11,7 +11,7 @@ from rdens.problem.family import box_coxes, log_drop, log_drops
 from rdens.problem.frame import robust_frame, rounded_frame, standardise
 from rdens.problem.hull import Hull
 from rdens.problem.mesh import Mesh
-from rdens.problem.simplex_integrals import log_power_mean
+from rdens.problem.simplex_integrals import anchored, log_power_mean
 from rdens.problem.statement import Problem
 from rdens.solvers.interior_point import JUMP, interior_point
 from rdens.solvers.mesh_system import MeshSystem
@@ -21,6 +21,7 @@ MAX_STEPS = 100
 OFFSET = 3.0  # u + OFFSET is the height that a shake multiplies
 STEEPEST = 1e9  # a slope of u beyond which the hull cannot be trusted
 CANDIDATES = 2.0  # for each vertex
+TAILS = 0.3  # how strongly the candidates favour the tails
 SHAKE = 0.01  # times the root of the level; much more destroys the mesh's memory, and the rounds jam
 GUIDE, SPRING = 0.6, 2.0  # the guide's size beside the random moves, and its springs' beside the Hessian
 FIRST_GAP, FIRST_ROOM = 20.0, 0.1  # the interior-point method's start, by the level and by its root
@@ -63,7 +64,9 @@ class Cloud:
         self.rows, self.points, self.radii = rows[order], points[order], radii[order]
         self.weights, self.hull = weights[order], Hull(self.points)
         # A harder shake keeps the mesh of a large sample small.
-        self.shake_size = SHAKE * min(max(problem.sample.effective_size / 1000, 1) ** 0.3, 3) / np.clip(self.alpha, 0.5, 1)
+        self.shake_size = (
+            SHAKE * min(max(problem.sample.effective_size / 1000, 1) ** 0.3, 3) / np.clip(self.alpha, 0.5, 1)
+        )
         self.shake_size *= 1 if rows.shape[1] == 2 else 2
         self.rng, self.floor = np.random.default_rng(0), 1.0
 
@@ -82,7 +85,7 @@ class Cloud:
     def warm_start(self, start: Solution) -> Fit:
         """An earlier density, on those of its vertices that are among these points, or a better cone."""
         cold = self.cold_start()
-        if start.frame is None:
+        if start.form != "mesh" or start.frame is None:
             return cold
         shared = np.isin(self.rows[:, 0], start.nodes[:, 0]) & np.isin(self.rows[:, 1], start.nodes[:, 1])
         chosen = np.union1d(np.flatnonzero(shared), self.hull.corners)
@@ -99,7 +102,10 @@ class Cloud:
         """Solve on the fit's mesh to within `goal`, expecting to gain about `level`."""
         # A tiny weight sends its vertex towards infinity. The floor stops it, moving F by under the goal.
         self.floor = min(self.floor, (0.01 * goal) ** (1 / min(max(self.alpha, 0.1), 0.5)))
-        system = MeshSystem(fit.mesh, np.maximum(fit.weights, self.floor), self.rho, fit.unit, strict=strict)
+        mesh, weights = fit.mesh, np.maximum(fit.weights, self.floor)
+        system = MeshSystem(
+            mesh.creases, mesh.simplices, mesh.volumes / fit.unit, weights, self.rho, strict=strict
+        )
         creases, gap = fit.mesh.creases, min(FIRST_GAP * level, 0.5)
         rooms = np.maximum(creases.of(fit.u), 0.0) + FIRST_ROOM * math.sqrt(level) * creases.sizes(1 + fit.u)
         h, zeros = gap / max(rooms.size, 1) / rooms, np.zeros(rooms.size)
@@ -126,8 +132,13 @@ class Cloud:
         free = np.ones(self.radii.size, bool)
         free[chosen] = False
         others = np.flatnonzero(free)
-        candidates = self.rng.choice(others, int(min(max(count, 0), others.size)), replace=False)
-        return np.concatenate((chosen, candidates))
+        if count < others.size:
+            share = max(count, 1) / others.size
+            # Stratified by the rank from outside, more densely in the tails, where knots are closer in rank.
+            levels = (np.arange(int(count)) + self.rng.random(int(max(count, 0)))) / max(count, 1)
+            ranks = np.maximum(levels ** (1 - TAILS * math.log(share)), levels * share) * others.size
+            others = others[-1 - np.unique(ranks.astype(np.int64))]
+        return np.concatenate((chosen, others))
 
     def _triangulate(self, chosen: Indices, u: Floats, moves: Floats) -> tuple[Mesh, Indices]:
         """The lower hull of u, changed by the relative amounts `moves`; or by more, if rounding spoils it."""
@@ -141,12 +152,9 @@ class Cloud:
 
     def _normalised(self, mesh: Mesh, chosen: Indices, weights: Floats, u: Floats) -> Fit:
         """The fit with min u = 0 and mass 1."""
-        u = (u - u.min()) / (1 - self.rho * u.min())
-        log_mean, log_power = (
-            log_power_mean(u, mesh.simplices, mesh.volumes, power, self.rho) for power in (1.0, self.alpha)
-        )
-        score = log_drop(weights @ u, self.rho) + log_power
-        return Fit(mesh, chosen, weights, u, math.exp(log_mean) * mesh.volumes.sum(), score)
+        u, unit = anchored(u, mesh.simplices, mesh.volumes, self.rho)
+        log_power = log_power_mean(u, mesh.simplices, mesh.volumes, self.alpha, self.rho)
+        return Fit(mesh, chosen, weights, u, unit, log_drop(float(weights @ u), self.rho) + log_power)
 
 
 def _guide(solved: Round) -> Floats:

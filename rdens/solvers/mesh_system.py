@@ -7,27 +7,37 @@ import qdldl
 from scipy import sparse
 
 from rdens.arrays import Floats, Indices, kernel, leaf_kernel
-from rdens.problem.mesh import Mesh
+from rdens.problem.mesh import Creases
 from rdens.problem.simplex_integrals import hat_integrals
 from rdens.solvers import interior_point as ipm
 
+PROBES = 32
 NEAREST_POLE = 1e-10
 GIVE = 1e-9  # a crease any stiffer would round the Hessian out of the normal equations
 
 
 class MeshSystem:
-    """F(u) = w'u + the integral of Psi(u) / unit, with `weights` w on the vertices.
+    """F(u) = w'u + the integral of Psi(u) over `simplices`, whose `volumes` are in the fit's unit.
 
     The residual that it reports is the error in F, which is of second order, until it is made `strict`.
     """
 
-    def __init__(self, mesh: Mesh, weights: Floats, rho: float, unit: float, *, strict: bool = False) -> None:
-        self.mesh, self.weights, self.rho, self.strict = mesh, weights, rho, strict
-        self.creases, self.volumes = mesh.creases, mesh.volumes / unit
+    def __init__(
+        self,
+        creases: Creases,
+        simplices: Indices,
+        volumes: Floats,
+        weights: Floats,
+        rho: float,
+        *,
+        strict: bool,
+    ) -> None:
+        self.simplices, self.weights, self.rho, self.strict = simplices, weights, rho, strict
+        self.creases, self.volumes = creases, volumes
         size, count = weights.size, len(self.creases.vertices)
         self.rows = np.zeros((3, count))
         self.rows[ipm.WEIGHT] = 1 / max(count, 1)
-        self._slots, indices, starts = _pattern(mesh.simplices, self.creases.vertices, size)
+        self._slots, indices, starts = _pattern(simplices, self.creases.vertices, size)
         self._matrix = sparse.csc_matrix((np.empty(indices.size), indices, starts), shape=(size, size))
         self._factors: qdldl.Solver | None = None
         self.curvatures, self._damping = np.empty((2, size))
@@ -36,13 +46,14 @@ class MeshSystem:
     def linearise(self, u: Floats, h: Floats) -> tuple[float, float]:
         if self.rho < 0 and self.rho * u.min() > 1 - NEAREST_POLE:  # an atom is forming: give up
             return math.inf, math.inf
-        self.masses, self._hessians = hat_integrals(u, self.mesh.simplices, self.volumes, self.rho)
+        self.masses, self._hessians = hat_integrals(u, self.simplices, self.volumes, self.rho)
         self._descent = self.creases.transposed(h, u.size) + self.masses - self.weights
         self.rows[ipm.JUMP] = self.creases.of(u)
         if self.strict:
-            self._give = GIVE * self.creases.sizes(1 + np.abs(u))
+            sizes = self.creases.sizes(1 + np.abs(u))
+            self._give, self.rows[ipm.NOISE] = GIVE * sizes, 1e-15 * sizes
         first, second = _assess(
-            u, self._descent, self.mesh.simplices, self._hessians, self.curvatures, self._damping
+            u, self._descent, self.simplices, self._hessians, self.curvatures, self._damping
         )
         return first if self.strict else second, second
 
@@ -65,6 +76,13 @@ class MeshSystem:
         """Solve the normal equations, as last factorised."""
         assert self._factors is not None
         return self._factors.solve(forces)
+
+    def degrees_of_freedom(self) -> float:
+        """The trace of K^-1 diag(H), for the normal equations K as last factorised, by seeded probes."""
+        probes = np.random.default_rng(0).choice([-1.0, 1.0], (PROBES, self.weights.size)) * np.sqrt(
+            self.curvatures
+        )
+        return sum(float(probe @ self.displacement(probe)) for probe in probes) / PROBES
 
     def step_limit(self, u: Floats, du: Floats) -> float:
         return _step_limit(u, du, self.rho)
@@ -107,8 +125,7 @@ def _step_limit(u: Floats, du: Floats, rho: float) -> float:
 @kernel
 def _pattern(simplices: Indices, stencils: Indices, size: int) -> tuple[Indices, np.ndarray, np.ndarray]:
     """The upper triangle in compressed columns, and the slot of each term, in the order of `_assemble`."""
-    corners = simplices.shape[1]
-    terms = size + (simplices.size * (corners + 1) + stencils.size * (corners + 2)) // 2
+    terms = size + (simplices.size * (simplices.shape[1] + 1) + stencils.size * (stencils.shape[1] + 1)) // 2
     rows, following, first = np.empty(terms, np.int64), np.empty(terms, np.int64), np.empty(size, np.int64)
     for v in range(size):
         rows[v], following[v], first[v] = v, -1, v

@@ -20,7 +20,9 @@ class Solution:
     - "grid": u holds at the nodes, and f is linear between them.
     - "mesh": u is linear on `simplices` of nodes, whose geometry is read in the standard coordinates of
       `frame`, to within `slack`. Re-meshing records the `gain` of its last rounds, and the limit on it.
+    - "triogram" and "hessians": u holds at the nodes of a grid in the plane, and f is linear on `simplices`.
 
+    The `multipliers` of these last three belong to the rows of their standardised operators. Otherwise
     `multipliers` are the dual variables h, in the data's units, where the data and u do not determine them;
     `lam` is the penalty's weight in the data's units, also where a budget fixed it; `tol` is the
     certificate's default tolerance for this solver. `path` has a row of lam, degrees of freedom and score
