@@ -129,9 +129,9 @@ def test_automatic_lam_is_equivariant_on_each_axis(tmp_path):
 
 def test_rounded_data_do_not_become_spikes():
     x = np.round(2 * np.random.default_rng(2).normal(size=(5000, 2)))
-    for grid in (None, 41):
-        res = KDEConvex(x, regularizer=Penalty(), grid=grid).fit()
-        assert res.density.max() == pytest.approx(1 / (8 * np.pi), rel=0.3)
+    automatic, fine = (KDEConvex(x, regularizer=Penalty(), grid=grid).fit() for grid in (None, 41))
+    assert automatic.density.max() == pytest.approx(1 / (8 * np.pi), rel=0.1)
+    assert fine.density.max() < 2 / (8 * np.pi)  # a spike on this grid would be seven times the true peak
 
 
 @pytest.mark.parametrize("seed", range(22))
