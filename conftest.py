@@ -16,3 +16,6 @@ os.environ["MPLBACKEND"] = "Agg"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+if __name__ == "__main__":
+    print(os.environ["NUMBA_CACHE_DIR"])

@@ -1,7 +1,9 @@
 """The model that users build and fit."""
 
+import sys
 import warnings
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -15,7 +17,7 @@ from rdens.problem.sample import read_sample
 from rdens.problem.statement import Problem, state_problem
 from rdens.results import KDEConvexResults
 from rdens.solvers.solution import Options
-from rdens.storage import read_fit
+from rdens.storage import from_text
 
 CONCAVE = Concave()
 
@@ -74,6 +76,10 @@ class KDEConvex:
                 endog, weights, freq_weights, missing, alpha, regularizer, bounds, grid
             )
             return
+        if "rpy2.rinterface" in sys.modules:
+            from rdens.interop.rpy2 import from_r
+
+            endog, weights, freq_weights = map(from_r, (endog, weights, freq_weights))
         sample = read_sample(endog, weights, freq_weights, missing)
         self._problem = state_problem(sample, alpha, regularizer, bounds, grid)
 
@@ -146,7 +152,9 @@ class KDEConvex:
         NoSolutionError
             If the optimum is not a density.
         """
-        options = self._options(method, solver, tol, maxiter, start, progress)
+        return self._fit(self._options(method, solver, tol, maxiter, start, progress))
+
+    def _fit(self, options: Options) -> KDEConvexResults:
         solution = estimate(self._problem, options)
         results = KDEConvexResults(self, solution, options.tol or solution.tol)
         if not results.converged:
@@ -175,7 +183,7 @@ def _report_failure(results: KDEConvexResults, options: Options) -> None:
     solution = results._solution
     outcome = f"{solution.solver} stopped after {solution.iterations} iterations at {results.certificate}"
     if options.maxiter is not None and solution.iterations >= options.maxiter:
-        warnings.warn(f"maxiter was reached: {outcome}. Raise it.", ConvergenceWarning, stacklevel=3)
+        warnings.warn(f"maxiter was reached: {outcome}. Raise it.", ConvergenceWarning, stacklevel=4)
         return
     raise ConvergenceError(
         f"The fit failed its certificate: {outcome}. Try an alpha nearer 1, or a larger tol.", results
@@ -184,5 +192,5 @@ def _report_failure(results: KDEConvexResults, options: Options) -> None:
 
 def load(path: str | PathLike[str]) -> KDEConvexResults:
     """Open a fit written by `KDEConvexResults.save`. Its certificate is recomputed."""
-    problem, solution, tol = read_fit(path)
+    problem, solution, tol = from_text(Path(path).read_bytes(), path)
     return KDEConvexResults(KDEConvex._of(problem), solution, tol)

@@ -16,9 +16,10 @@ from rdens.inference.bootstrap import BootstrapResults, Resampler, draws_smoothl
 from rdens.inference.intervals import pivot_intervals
 from rdens.inference.laws import law_of
 from rdens.problem.inputs import as_count, as_floats
+from rdens.problem.regularizers import Concave, Penalty
 from rdens.problem.statement import Problem
 from rdens.solvers.solution import Solution
-from rdens.storage import write_fit
+from rdens.storage import to_text, write_atomically
 
 if TYPE_CHECKING:
     from rdens.inference.smoothing import SmoothedDistribution
@@ -41,6 +42,17 @@ class KDEConvexResults(Distribution):
         if self._solution.form == "grid":
             return self.knots, self.pdf(self.knots)
         return super()._curve()
+
+    @property
+    def _description(self) -> str:
+        """The class of densities that was searched."""
+        regularizer, rho = self.model.regularizer, self.alpha - 1
+        if isinstance(regularizer, Penalty):
+            kind = "total variation" if regularizer.p == 1 else f"penalty p={regularizer.p:g}"
+            return f"{kind}, order {regularizer.order}"
+        if isinstance(regularizer, Concave):
+            return "log-concave" if rho == 0 else "concave" if rho == 1 else f"({rho:.4g})-concave"
+        return type(regularizer).__name__.lower()
 
     @property
     def alpha(self) -> float:
@@ -190,7 +202,13 @@ class KDEConvexResults(Distribution):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fit, with its data, as JSON that `rdens.load` reads."""
-        write_fit(path, self._problem, self._solution, self.certificate.tol)
+        write_atomically(path, to_text(self._problem, self._solution, self.certificate.tol))
+
+    def to_r(self) -> Any:
+        """The fit as the R package's `medde` object. Needs R and the extra `rdens[r]`."""
+        from rdens.interop.rpy2 import to_medde
+
+        return to_medde(self)
 
     def __repr__(self) -> str:
         return f"<KDEConvexResults of {self.model}: {len(self._solution.nodes)} knots>"

@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 import uuid
-from dataclasses import asdict
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -22,14 +22,12 @@ REGULARIZERS = {kind.__name__: kind for kind in (Concave, Decreasing, Increasing
 DTYPES = {"f": "<f8", "i": "<i8"}
 
 
-def write_fit(path: str | os.PathLike[str], problem: Problem, solution: Solution, tol: float) -> None:
+def to_text(problem: Problem, solution: Solution, tol: float) -> str:
     sample = problem.sample
     fit = {
-        "sample": {
-            name: getattr(sample, name) for name in ("rows", "row_weights", "counted", "names", "reduced")
-        },
+        "sample": {field.name: getattr(sample, field.name) for field in fields(sample)},
         "alpha": problem.family.alpha,
-        "regularizer": {"kind": type(problem.regularizer).__name__, **asdict(problem.regularizer)},
+        "regularizer": {"kind": type(problem.regularizer).__name__, **vars(problem.regularizer)},
         "bounds": problem.bounds,
         "grid": problem.grid,
         "solution": vars(solution),
@@ -37,13 +35,17 @@ def write_fit(path: str | os.PathLike[str], problem: Problem, solution: Solution
     }
     body = _canonical(fit)
     header = json.dumps({"format": FORMAT, "version": VERSION, "sha256": _digest(body)})
+    return f'{header[:-1]}, "fit": {body}}}\n'
+
+
+def write_atomically(path: str | os.PathLike[str], text: str) -> None:
     target = Path(path).resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot save to {path}: the folder {target.parent} does not exist.")
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         with draft.open("w", encoding="ascii") as file:
-            file.write(f'{header[:-1]}, "fit": {body}}}\n')
+            file.write(text)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
@@ -51,11 +53,12 @@ def write_fit(path: str | os.PathLike[str], problem: Problem, solution: Solution
         draft.unlink(missing_ok=True)
 
 
-def read_fit(path: str | os.PathLike[str]) -> tuple[Problem, Solution, float]:
-    damaged = f"{path} is damaged or is not a saved rdens fit"
+def from_text(text: str | bytes, source: object) -> tuple[Problem, Solution, float]:
+    """The problem, its solution and the certificate's tolerance. Messages call the text `source`."""
+    damaged = f"{source} is damaged or is not a saved rdens fit"
     remedy = "Restore it from a copy, or fit and save again."
     try:
-        document = json.loads(Path(path).read_bytes())
+        document = json.loads(text)
     except ValueError as error:
         raise ValueError(f"{damaged}: it is not valid JSON ({error}). {remedy}") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
@@ -63,7 +66,7 @@ def read_fit(path: str | os.PathLike[str]) -> tuple[Problem, Solution, float]:
     version = document.get("version")
     if isinstance(version, int) and version > VERSION:
         raise ValueError(
-            f"{path} has format version {version}, from a newer rdens; this one reads up to {VERSION}. "
+            f"{source} has format version {version}, from a newer rdens; this one reads up to {VERSION}. "
             "Upgrade rdens."
         )
     if version != VERSION or document.get("sha256") != _digest(_canonical(document.get("fit"))):

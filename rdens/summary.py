@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rdens.problem.regularizers import Concave, Penalty
 from rdens.tables import Entries, TextSummary, numbers
 
 if TYPE_CHECKING:
@@ -16,23 +15,12 @@ def summarise(res: "KDEConvexResults") -> TextSummary:
     return TextSummary(blocks, _notes(res))
 
 
-def describe_class(res: "KDEConvexResults") -> str:
-    """The class of densities that was searched."""
-    regularizer, rho = res.model.regularizer, res.alpha - 1
-    if isinstance(regularizer, Penalty):
-        kind = "total variation" if regularizer.p == 1 else f"penalty p={regularizer.p:g}"
-        return f"{kind}, order {regularizer.order}"
-    if isinstance(regularizer, Concave):
-        return "log-concave" if rho == 0 else "concave" if rho == 1 else f"({rho:.4g})-concave"
-    return type(regularizer).__name__.lower()
-
-
 def _fit_entries(res: "KDEConvexResults") -> Entries:
     on_grid = res.certificate.scope == "grid"
     entries = [
         ("Variable", ", ".join(res.model.endog_names)),
         ("No. observations", f"{res.nobs}"),
-        ("Class", describe_class(res)),
+        ("Class", res._description),
         ("alpha", f"{res.alpha:g} ({res._problem.family.name})"),
         ("Grid nodes" if on_grid else "Knots", f"{len(res.knots)}"),
         ("Log-likelihood", f"{res.llf:.8g}"),

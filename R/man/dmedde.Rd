@@ -1,0 +1,30 @@
+\name{dmedde}
+\alias{dmedde}
+\alias{pmedde}
+\alias{qmedde}
+\alias{rmedde}
+\title{The Fitted Distribution}
+\description{The density, distribution function, quantiles and draws of a fit, scaled to mass 1.}
+\usage{
+dmedde(x, medde, log = FALSE)
+pmedde(q, medde, lower.tail = TRUE)
+qmedde(p, medde, lower.tail = TRUE)
+rmedde(n, medde, smooth = TRUE)
+}
+\arguments{
+  \item{x, q}{Points. For a multivariate fit, \code{x} has one in each row.}
+  \item{p}{Probabilities.}
+  \item{n}{The number of draws, which \code{set.seed} governs.}
+  \item{medde}{A fit from \code{\link{medde}} or \code{\link{kde_convex}}.}
+  \item{log, lower.tail}{As for \code{\link{dnorm}}.}
+  \item{smooth}{Whether to add the Gaussian noise that restores the sample's variance to a
+    concave fit in one or two dimensions. Other fits are drawn from as they are.}
+}
+\value{A numeric vector; for multivariate draws, a matrix.}
+\examples{
+if (rdens_available()) {
+  fit <- kde_convex(precip)
+  pmedde(qmedde(c(0.1, 0.9), fit), fit)
+  rmedde(5, fit)
+}
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(rdens)
+
+test_check("rdens")

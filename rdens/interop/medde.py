@@ -1,0 +1,101 @@
+"""REBayes::medde's arguments as an rdens model, and a fit as the fields of a `medde` object."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rdens.arrays import Floats
+from rdens.model import KDEConvex
+from rdens.problem.auto_grid import LEVELS, graded_nodes
+from rdens.problem.inputs import as_floats, as_number
+from rdens.problem.regularizers import Concave, Decreasing, Penalty, Regularizer
+from rdens.problem.sample import Sample, read_sample
+from rdens.problem.statement import Problem, state_problem
+from rdens.results import KDEConvexResults
+from rdens.storage import to_text
+
+DEFAULT_NODES, DEFAULT_LAMBDA, DISPLAY_NODES = 300, 0.5, 101
+
+
+def medde_model(x: Any, v: Any, lam: Any, alpha: Any, dorder: Any, w: Any) -> tuple[KDEConvex, float]:
+    """The model, and the mass that `y` integrates to. `v` and `lam` are None where they were left out."""
+    sample = read_sample(x, w)
+    if as_number(dorder, "Dorder") not in (0, 1, 2):
+        raise ValueError(f"Dorder must be 0, 1 or 2, not {dorder:g}.")
+    total = 1.0 if w is None else float(as_floats(w, "w").sum())
+    lam = None if lam is None else as_number(lam, "lambda")
+    state = _on_line if sample.ndim == 1 else _on_plane
+    return KDEConvex._of(state(sample, v, lam, alpha, int(dorder), total)), total
+
+
+def _on_line(sample: Sample, v: Any, lam: float | None, alpha: Any, dorder: int, total: float) -> Problem:
+    # A count spans range(x), rows of zero weight included.
+    low, high = float(sample.rows.min()), float(sample.rows.max())
+    lower, median, upper = sample.quantiles([0.25, 0.5, 0.75])
+    if v is None and upper - lower < 5 * (high - low) / DEFAULT_NODES:
+        v = graded_nodes([sample.quantiles(LEVELS)], low, high, DEFAULT_NODES)
+    bounds = None if np.iterable(v) else (low, high)
+    problem = state_problem(sample, alpha, Concave(), bounds, DEFAULT_NODES if v is None else v)
+    (nodes,), lam = problem.given_nodes(), DEFAULT_LAMBDA if lam is None else lam
+    regularizer: Regularizer
+    if lam > 0:
+        step = np.diff(nodes)[np.clip(nodes.searchsorted(median) - 1, 0, nodes.size - 2)]
+        regularizer = Penalty(1, dorder + 1, lam * step**dorder / total)
+    elif dorder == 2:
+        raise ValueError("lambda <= 0 asks for a shape: Dorder = 0 is decreasing, and Dorder = 1 concave.")
+    else:
+        regularizer = Concave() if dorder else Decreasing()
+    # The range of x is no known bound: smoothing may pass it, except at a decreasing fit's closed end.
+    ends = problem.bounds if np.iterable(v) else ((low if regularizer == Decreasing() else None, None),)
+    return replace(problem, regularizer=regularizer, grid=(nodes,), bounds=ends)
+
+
+def _on_plane(sample: Sample, v: Any, lam: float | None, alpha: Any, dorder: int, total: float) -> Problem:
+    if sample.ndim != 2 or dorder != 1:
+        raise ValueError(
+            "A matrix x must have two columns, and Dorder = 1; see kde_convex() for three columns."
+        )
+    if lam is not None and lam <= 0:
+        return state_problem(sample, alpha, Concave(), None, None)
+    problem = state_problem(sample, alpha, Penalty(), None, v)
+    return (
+        problem if lam is None else replace(problem, regularizer=Penalty(1, 2, lam / (DEFAULT_NODES * total)))
+    )
+
+
+def medde_fields(res: KDEConvexResults, total: float = 1.0, axes: Any = None) -> dict[str, Any]:
+    """Plain values only. `state` is the saved fit less its data, which `phi` and `weights` hold."""
+    sample, certificate = res._problem.sample, res.certificate
+    if res.ndim == 1:
+        x, y = res._curve()
+        curve = {"x": x, "y": total * y}
+    else:
+        curve = _surface(res, total, axes) if res.ndim == 2 else {}
+    bare = replace(res._problem, sample=replace(sample, rows=sample.rows[:0], row_weights=None))
+    return curve | {
+        "status": "OPTIMAL" if res.converged else "UNKNOWN",
+        "phi": np.column_stack((sample.rows, res._law.logpdf(sample.rows))),
+        "logLik": res.llf,
+        "entropy": res.entropy(),
+        "duality_gap": res.duality_gap,
+        "multipliers": certificate.multipliers,
+        "multiplier_nodes": certificate.nodes,
+        "scope": certificate.scope,
+        "knots": res.knots,
+        "alpha": res.alpha,
+        "lam": math.nan if res.lam is None else res.lam,
+        "nobs": float(res.nobs),
+        "description": res._description,
+        "variables": list(res.model.endog_names),
+        "weights": np.empty(0) if sample.row_weights is None else sample.row_weights,
+        "state": to_text(bare, res._solution, certificate.tol),
+    }
+
+
+def _surface(res: KDEConvexResults, total: float, axes: Any) -> dict[str, Floats]:
+    """x, y and z, as contour, image and persp take them. `axes` is a count or the nodes, as for a grid."""
+    shown = state_problem(res._problem.sample, None, Concave(), None, DISPLAY_NODES if axes is None else axes)
+    x, y = shown.given_nodes()
+    return {"x": x, "y": y, "z": total * res.pdf(np.dstack(np.meshgrid(x, y, indexing="ij")))}

@@ -1,0 +1,46 @@
+"""From Python to R. `make test-r` runs this file alone, in the Python that has rpy2."""
+
+import subprocess
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from rpy2.robjects import r
+
+from rdens import KDEConvex
+
+
+@pytest.mark.parametrize(
+    "code", ["c(4, 0, NA, 1, 9)", "c(4L, 0L, NA, 1L, 9L)", "cbind(a = c(4L, 0L, NA, 1L, 9L))"]
+)
+def test_na_is_honoured(code):
+    with pytest.raises(ValueError, match="1 of 5 rows"):
+        KDEConvex(r(code))
+    res = KDEConvex(r(code), freq_weights=r("1:5"), missing="drop").fit()
+    assert_array_equal(res.params, KDEConvex([4, 0, 1, 9], freq_weights=[1, 2, 4, 5]).fit().params)
+
+
+@pytest.mark.parametrize("code", ["faithful", "as.matrix(faithful)"])
+def test_matrices_and_data_frames_keep_their_rows_and_names(code):
+    model = KDEConvex(r(code))
+    assert model.endog_names == ("eruptions", "waiting")
+    assert model.endog[:2].tolist() == [[3.6, 79], [1.8, 54]]
+
+
+@pytest.mark.parametrize("code", ["factor(c(1, 5))", "letters", "iris", "Sys.Date() + 1:3"])
+def test_factors_text_and_dates_are_refused(code):
+    with pytest.raises(ValueError, match="convert it to numbers"):
+        KDEConvex(r(code))
+
+
+@pytest.mark.parametrize("data", ["cbind(rain = precip)", "faithful[1:40, ]"])
+def test_to_r_is_the_object_that_r_builds(data, tmp_path):
+    ours, theirs = str(tmp_path / "python.rds"), str(tmp_path / "r.rds")
+    res = KDEConvex(r(data), alpha=1).fit()
+    r["saveRDS"](res.to_r(), ours)
+    # reticulate cannot be loaded inside rpy2, so R builds its object in another process.
+    subprocess.run(
+        ["Rscript", "-e", f"saveRDS(rdens::kde_convex({data}, alpha = 1), '{theirs}')"], check=True
+    )
+    assert r["identical"](r["readRDS"](ours), r["readRDS"](theirs))[0]
+    assert np.asarray(res.to_r().rx2("logLik")) == res.llf
