@@ -126,7 +126,7 @@ def against_gss():
         two_modes = RNG.normal(size=1000) + 4 * RNG.integers(2, size=1000)
         cases = {
             "normal": RNG.normal(size=1000),
-            "lognormal": RNG.lognormal(size=1000),
+            "gamma": RNG.gamma(3, size=1000),
             "two modes": two_modes,
         }
         table(

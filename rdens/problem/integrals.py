@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from rdens.arrays import Floats, kernel, leaf_kernel
+from rdens.arrays import Floats, leaf_kernel
 from rdens.problem.family import box_cox, height, log_drop
 
 RECIPROCALS = 1.0 / np.arange(1.0, 65.0)
@@ -66,6 +66,28 @@ def hat_masses(left: float, right: float, rho: float, pair: Floats) -> tuple[flo
 
 
 @leaf_kernel
+def cell_masses(u: Floats, rho: float, lefts: Floats, rights: Floats, pair: Floats) -> None:
+    """`hat_masses` between each value of u and the next."""
+    # Most cells are short. About their middles a fixed run of the binomial series is exact, and vectorises.
+    for j in range(u.size - 1):
+        y = (u[j + 1] - u[j]) / (2.0 - rho * (u[j] + u[j + 1]))
+        term, even, odd = 0.5, 0.5, 0.0
+        for n in range(0, 12, 2):
+            term *= (n * rho - 1.0) * RECIPROCALS[n] * y
+            odd += term * RECIPROCALS[n + 2]
+            term *= ((n + 1) * rho - 1.0) * RECIPROCALS[n + 1] * y
+            even += term * RECIPROCALS[n + 2]
+        lefts[j], rights[j] = even - odd, even + odd
+    for j in range(u.size - 1):
+        middle = 0.5 * (u[j] + u[j + 1])
+        if abs(u[j + 1] - u[j]) * max(0.5, abs(rho)) < 0.12 * (1.0 - rho * middle):
+            f = height(middle, rho)
+            lefts[j], rights[j] = f * lefts[j], f * rights[j]
+        else:
+            lefts[j], rights[j] = hat_masses(u[j], u[j + 1], rho, pair)
+
+
+@leaf_kernel
 def hat_derivatives(
     left: float, right: float, rho: float, triple: Floats
 ) -> tuple[float, float, float, float, float]:
@@ -88,7 +110,7 @@ def hat_derivatives(
     return far_mass, near_mass, far, cross, near
 
 
-@kernel
+@leaf_kernel
 def interpolate(x: float, a: float, b: float, at_a: float, at_b: float) -> float:
     """Linear interpolation from the lower value, so that a huge one costs no digits."""
     if at_a <= at_b:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rdens.arrays import Flags, Floats, Indices, kernel, leaf_kernel, summing_kernel
-from rdens.problem.integrals import MASS, hat_masses, interpolate
+from rdens.problem.integrals import MASS, cell_masses, interpolate
 
 PIECES = 6
 
@@ -114,31 +114,40 @@ def data_masses(points: Floats, masses: Floats, places: Indices) -> Floats:
 @kernel
 def tent_masses(t: Floats, masses: Floats, places: Indices, u: Floats, rho: float, unit: float) -> Floats:
     """The mass of P_n - f under the tent at each point of t; 0 at the knots."""
-    tents, excess, pair = np.empty(t.size), np.empty(t.size), np.empty(2)
+    tents, excess, lefts, rights, pair = (
+        np.empty(t.size),
+        np.empty(t.size),
+        np.empty(t.size),
+        np.empty(t.size),
+        np.empty(2),
+    )
     for k in range(places.size - 1):
-        first, last = places[k], places[k + 1]
-        a, b = t[first], t[last]
+        a, b = t[places[k]], t[places[k + 1]]
+        for j in range(np.uint64(places[k]), np.uint64(places[k + 1])):
+            excess[j] = interpolate(t[j], a, b, u[k], u[k + 1])
+        excess[places[k]], excess[places[k + 1]] = u[k], u[k + 1]
+    cell_masses(excess, rho, lefts, rights, pair)
+    for j in range(t.size - 2):
+        excess[j + 1] = (
+            masses[j + 1]
+            - rights[j] * ((t[j + 1] - t[j]) / unit)
+            - lefts[j + 1] * ((t[j + 2] - t[j + 1]) / unit)
+        )
+    one = np.uint64(1)
+    for k in range(places.size - 1):
+        first, last = np.uint64(places[k]), np.uint64(places[k + 1])
+        a, b, rising, falling = t[first], t[last], 0.0, 0.0
         tents[first] = tents[last] = 0.0
-        if last == first + 1:
-            continue
-        at_left, carried = u[k], 0.0
-        for j in range(first, last):
-            at_right = interpolate(t[j + 1], a, b, u[k], u[k + 1])
-            left, right = hat_masses(at_left, at_right, rho, pair)
-            length = (t[j + 1] - t[j]) / unit
-            excess[j] = masses[j] - carried - length * left
-            at_left, carried = at_right, length * right
-        rising = falling = 0.0
-        for j in range(first + 1, last):
-            rising = rising * ((t[j - 1] - a) / (t[j] - a)) + excess[j]
-            tents[j] = rising
-        for j in range(last - 2, first, -1):
-            falling = (falling + excess[j + 1]) * ((b - t[j + 1]) / (b - t[j]))
+        for j in range(first + one, last):
+            rising = tents[j] = rising * ((t[j - one] - a) / (t[j] - a)) + excess[j]
+        for back in range(one + one, last - first):
+            j = last - back
+            falling = (falling + excess[j + one]) * ((b - t[j + one]) / (b - t[j]))
             tents[j] += falling
     return tents
 
 
-@kernel
+@leaf_kernel
 def violation(tent: float, t: float, a: float, b: float) -> float:
     """-h(t) / (b - a), from the mass of the tent at t between the knots a and b."""
     return tent * ((t - a) / (b - a)) * ((b - t) / (b - a))

@@ -21,7 +21,7 @@ from rdens.problem.tents import (
 from rdens.solvers.knot_newton import newton
 from rdens.solvers.solution import Options, Solution
 
-MAX_ROUNDS = 400
+MAX_ROUNDS, FINE_TUNING = 400, 0.25
 
 
 def solve_active_set(problem: Problem, options: Options) -> Solution:
@@ -117,17 +117,18 @@ def _active_set(
             break
         tents = tent_masses(t, cells.masses, places, u, rho, unit)
         more_places, more_u, largest = _add_knots(t, places, u, tents, 100.0 * goal)
-        if largest == 0.0:
+        splits = 0
+        if largest * t.size < FINE_TUNING:  # what is left to gain is on the scale of a cell
             doubtful, splits = doubtful_cells(cells, places, tents)
             if splits > 0:
-                knots = _gather(cells.ends, places)
+                knots = _gather(cells.ends, more_places)
                 cells = split_cells(x, w, cells, doubtful, splits)
                 more_places = places_of(knots, cells.ends)
-            elif accuracy <= goal:
-                break
-            else:
-                accuracy = goal
-        else:
+        if largest > 0.0:
             accuracy = max(goal, min(0.5 * accuracy, 0.3 * largest))
+        elif splits == 0:
+            if accuracy <= goal:
+                break
+            accuracy = goal
         places, u = more_places, more_u
     return _gather(cells.points, places), u, unit, steps

@@ -32,8 +32,9 @@ def solve_taut_string(problem: Problem, lam: float | None = None) -> Solution:
         corners, sides = _pull(gates)
         string = np.array([gates[0, corners], gates[1 + sides, corners]])
         touched, rounds = points[corners], rounds + 1
-        margin = math.sqrt(STRIDE) / x.size if rounds < SPARSE_ROUNDS else math.inf
-        if chosen.all():
+        margin = 0.0 if lam is None else math.sqrt(STRIDE) / x.size if rounds < SPARSE_ROUNDS else math.inf
+        # Against a single wall the string only moves away from the gates that it has cleared.
+        if chosen.all() or (lam is None and rounds == 2):
             break
     knots, masses = _steps(w, tube, string[0], touched[1:-1], sides[1:-1])
     log_f = np.log(masses) - np.log(np.diff(knots))
