@@ -3,18 +3,19 @@
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-from rdens.arrays import Floats, Indices
+from rdens.arrays import Flags, Floats, Indices
 from rdens.problem.location import ROUNDING
 from rdens.problem.mesh import Mesh, shapes
 
 WALLS = (1e-7, 1e-6, 1e-9, 1e-11, 1e-13)  # thicknesses to try, in standard coordinates
+TWINS = 1e-6
 LOOSEST = 1e-5  # a crack in the mesh needs far more slack than this
 
 
 class Hull:
     """The `corners`, `volume` and surface `area` of the hull of `points`.
 
-    Simplices are measured from their first point, so an outlier costs fewest digits if it comes last.
+    Order the points by radius: twins are then neighbours, and no simplex is measured from an outlier.
     """
 
     def __init__(self, points: Floats) -> None:
@@ -28,9 +29,10 @@ class Hull:
         Returns it with the places in `chosen` of its vertices, or None if rounding left it with a gap.
         """
         order = chosen.argsort()
+        order = order[self._without_twins(chosen[order])]
         points, heights = self.points[chosen[order]], heights[order]
         # The projection (z, 1) / height keeps convexity, and brings huge heights and the sky to the origin.
-        lifted = np.zeros((chosen.size + 1, points.shape[1] + 1))
+        lifted = np.zeros((order.size + 1, points.shape[1] + 1))
         lifted[:-1, -1] = 1 / heights
         lifted[:-1, :-1] = points * lifted[:-1, -1:]
         try:
@@ -38,14 +40,14 @@ class Hull:
         except QhullError:
             return None
         facets.sort(axis=1)
-        facets = facets[facets[:, -1] < chosen.size]
+        facets = facets[facets[:, -1] < order.size]
         slopes = np.abs(shapes(points, facets)[1]).reshape(len(facets), -1)
         thickness = np.nan_to_num(1 / _across(np.maximum, slopes))
         rounding = ROUNDING * _across(np.maximum, np.abs(points).max(axis=1)[facets])
         # Points in line along the boundary give walls, which only rounding keeps from being vertical.
         for thin in WALLS:
             simplices = facets[thickness > thin + rounding]
-            used = np.zeros(chosen.size, bool)
+            used = np.zeros(order.size, bool)
             used[simplices] = True
             if used.any():
                 mesh = Mesh(points[used], (used.cumsum() - 1)[simplices])
@@ -57,7 +59,15 @@ class Hull:
     def is_tiled_by(self, mesh: Mesh) -> bool:
         """Whether the mesh is convex, holds every point and covers the hull once, to within its slack."""
         filled = abs(mesh.volumes.sum() - self.volume) <= 1e-9 * self.volume + 10 * mesh.slack * self.area
-        return filled and mesh.overhang(self.points[self.corners]) <= mesh.slack <= LOOSEST
+        return filled and mesh.overhang(self.points[self.corners]) - ROUNDING <= mesh.slack <= LOOSEST
+
+    def _without_twins(self, chosen: Indices) -> Flags:
+        """Of two successive points that all but coincide, keep a corner of the hull, or else the later."""
+        kept, steps = np.ones(chosen.size, bool), np.diff(self.points[chosen], axis=0)
+        for first in np.flatnonzero(np.einsum("ij,ij->i", steps, steps) < TWINS**2):
+            corner, next_corner = np.isin(chosen[first : first + 2], self.corners)
+            kept[first + int(corner and not next_corner)] = False
+        return kept
 
 
 def _across(operation: np.ufunc, table: np.ndarray) -> np.ndarray:

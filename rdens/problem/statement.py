@@ -15,6 +15,7 @@ from rdens.problem.regularizers import Concave, Decreasing, Increasing, Penalty,
 from rdens.problem.sample import Sample
 
 MAX_NODES, MAX_PLANE_NODES = 20_000, 40_000
+MOST_VERTICES = 4000  # of a mesh in three dimensions, at the default tolerance; the cost is near their cube
 
 Ends = tuple[float | None, float | None]
 Axis = int | Floats

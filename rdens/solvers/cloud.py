@@ -54,7 +54,8 @@ class Round(NamedTuple):
 class Cloud:
     """The distinct points in standard coordinates, ordered by radius so no choice depends on the axes."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, most_vertices: float) -> None:
+        self.most_vertices = most_vertices
         rows, weights = problem.sample.distinct
         self.alpha, self.rho = problem.family.alpha, problem.family.rho
         self.frame = robust_frame(rows)
@@ -116,7 +117,7 @@ class Cloud:
     def shake(self, solved: Round, level: float) -> Fit:
         """The same function on a new mesh: old vertices are raised, candidates lowered, and all guided."""
         fit, count = solved.fit, solved.fit.u.size
-        chosen = self._with_candidates(fit.chosen, CANDIDATES * count)
+        chosen = self._with_candidates(fit.chosen, min(CANDIDATES * count, self.most_vertices - count))
         u, guide = (
             np.concatenate((values, fit.mesh.interpolate(values, self.points[chosen[count:]], extend=True)))
             for values in (fit.u, _guide(solved))

@@ -8,13 +8,12 @@ The `level` is the gain that a round is expected to bring. It sets the shake and
 """
 
 import math
-from contextlib import suppress
 from dataclasses import replace
 
 from rdens.errors import NoSolutionError
 from rdens.problem.family import RenyiFamily
 from rdens.problem.frame import magnification
-from rdens.problem.statement import Problem
+from rdens.problem.statement import MOST_VERTICES, Problem
 from rdens.progress import progress_bar
 from rdens.solvers.cloud import Cloud, Fit, Round
 from rdens.solvers.solution import Options, Solution
@@ -26,18 +25,12 @@ HIGHEST_PEAK = 1e7
 
 
 def solve_by_remeshing(problem: Problem, options: Options) -> Solution:
-    cloud, safe_alpha = Cloud(problem), 1 - 1 / problem.sample.ndim
-    if cloud.alpha < safe_alpha and options.start is None:
-        # Down here a coarse mesh can grow an atom that the answer lacks, so come down from a fine one.
-        pilot = replace(
-            problem,
-            family=RenyiFamily(
-                (cloud.alpha + safe_alpha) / 2 if cloud.alpha < safe_alpha - 0.3 else safe_alpha
-            ),
-        )
-        with suppress(NoSolutionError):
-            options = replace(options, start=solve_by_remeshing(pilot, Options(tol=1e-4, progress=False)))
-    gain_tol = options.tol or default_gain(problem.sample.effective_size) / min(max(cloud.alpha, 0.5), 1)
+    alpha, ndim = problem.family.alpha, problem.sample.ndim
+    if alpha < 1 - 1 / ndim and options.start is None:
+        options = replace(options, start=_pilot(problem))
+    usual = default_gain(problem.sample.effective_size) / min(max(alpha, 0.5), 1)
+    gain_tol = options.tol or usual
+    cloud = Cloud(problem, MOST_VERTICES if ndim == 3 and gain_tol >= usual else math.inf)
     best, rounds, gain = _run_rounds(cloud, options, gain_tol)
     fit, _, h, _ = _polish(cloud, best, options.tol or 1e-8)
     _check_peak(cloud, fit)
@@ -56,6 +49,16 @@ def solve_by_remeshing(problem: Problem, options: Options) -> Solution:
         gain=gain,
         gain_tol=gain_tol,
     )
+
+
+def _pilot(problem: Problem) -> Solution | None:
+    """A rough fit at a larger alpha. Below 1 - 1/d, a coarse mesh can grow an atom that the answer lacks."""
+    alpha, safe = problem.family.alpha, 1 - 1 / problem.sample.ndim
+    family = RenyiFamily((alpha + safe) / 2 if alpha < safe - 0.3 else safe)
+    try:
+        return solve_by_remeshing(replace(problem, family=family), Options(tol=1e-3, progress=False))
+    except NoSolutionError:  # the fit itself will meet the atom, and name the caller's alpha
+        return None
 
 
 def default_gain(size: float) -> float:
