@@ -16,6 +16,7 @@ from rdens.problem.regularizers import Concave, Regularizer
 from rdens.problem.sample import read_sample
 from rdens.problem.statement import Problem, state_problem
 from rdens.results import KDEConvexResults
+from rdens.solvers.dispatch import uses_cvxpy
 from rdens.solvers.solution import Options
 from rdens.storage import from_text
 
@@ -185,9 +186,10 @@ def _report_failure(results: KDEConvexResults, options: Options) -> None:
     if options.maxiter is not None and solution.iterations >= options.maxiter:
         warnings.warn(f"maxiter was reached: {outcome}. Raise it.", ConvergenceWarning, stacklevel=4)
         return
-    raise ConvergenceError(
-        f"The fit failed its certificate: {outcome}. Try an alpha nearer 1, or a larger tol.", results
-    )
+    remedy = "an alpha nearer 1" + ", a lower order or a coarser grid" * (results.certificate.scope == "grid")
+    if uses_cvxpy(results._problem, options):
+        remedy = "method='native' where it applies, another solver or fewer nodes"
+    raise ConvergenceError(f"The fit failed its certificate: {outcome}. Try {remedy}.", results)
 
 
 def load(path: str | PathLike[str]) -> KDEConvexResults:

@@ -56,10 +56,10 @@ def resolve_peak(problem: Problem, solution: Solution, solve_on: Callable[[Float
     """For alpha <= 0 a grid can hide an atom as a spike: refine at the mode while the spike stands out."""
     for _ in range(REFINEMENTS):
         finer = _refined_at_spike(problem, solution)
-        if finer is None:
+        if finer is None or not _has_unit_mass(solution):
             break
         coarse, solution = solution, solve_on(finer)
-        if (mass := _spike_mass(solution)) > 0.6 * _spike_mass(coarse):
+        if (mass := _spike_mass(solution)) > 0.6 * _spike_mass(coarse) and _has_unit_mass(solution):
             larger = "alpha or lam" if isinstance(problem.regularizer, Penalty) else "alpha"
             raise NoSolutionError(
                 f"At alpha={problem.family.alpha:g} the fit puts an atom of mass {mass:.2g} at "
@@ -86,3 +86,9 @@ def _refined_at_spike(problem: Problem, solution: Solution) -> Floats | None:
 
 def _spike_mass(solution: Solution) -> float:
     return float(trapezoid_widths(solution.nodes)[solution.u.argmin()] / solution.unit)
+
+
+def _has_unit_mass(solution: Solution) -> bool:
+    """A solve that failed is no evidence of an atom; it is left for the certificate to refuse."""
+    with np.errstate(all="ignore"):
+        return bool(abs(trapezoid_widths(solution.nodes) @ np.exp(solution.log_density()) - 1) < solution.tol)

@@ -121,7 +121,7 @@ def tent_masses(t: Floats, masses: Floats, places: Indices, u: Floats, rho: floa
         np.empty(t.size),
         np.empty(2),
     )
-    for k in range(places.size - 1):
+    for k in range(places.size - 1):  # `excess` first holds u at every point
         a, b = t[places[k]], t[places[k + 1]]
         for j in range(np.uint64(places[k]), np.uint64(places[k + 1])):
             excess[j] = interpolate(t[j], a, b, u[k], u[k + 1])
@@ -141,9 +141,9 @@ def tent_masses(t: Floats, masses: Floats, places: Indices, u: Floats, rho: floa
         for j in range(first + one, last):
             rising = tents[j] = rising * ((t[j - one] - a) / (t[j] - a)) + excess[j]
         for back in range(one + one, last - first):
-            j = last - back
-            falling = (falling + excess[j + one]) * ((b - t[j + one]) / (b - t[j]))
-            tents[j] += falling
+            i = last - back
+            falling = (falling + excess[i + one]) * ((b - t[i + one]) / (b - t[i]))
+            tents[i] += falling
     return tents
 
 

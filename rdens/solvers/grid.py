@@ -11,8 +11,9 @@ from rdens.arrays import Floats
 from rdens.problem.family import RenyiFamily, box_coxes, log_drops
 from rdens.problem.grid import GridProblem
 from rdens.problem.regularizers import Penalty
-from rdens.solvers.grid_system import GridSystem, MassSystem
+from rdens.solvers.grid_system import SHARE, GridSystem
 from rdens.solvers.interior_point import System, interior_point
+from rdens.solvers.node_rows import MassSystem, PoleSystem
 from rdens.solvers.pilot import flattened, pilot_drops, within_reach
 from rdens.solvers.solution import Options, Solution
 
@@ -56,13 +57,16 @@ def _attempts(grid: GridProblem, options: Options, lam: float | None, goal: floa
         stage = replace(grid, family=RenyiFamily(alpha))
         drops = within_reach(stage, unit, flattened(stage, unit, pilot, price), price) if rung == 0 else drops
         attempt = _attempt(stage, price, drops, alpha > 0.9, goal, LATER_TRIES)
+        if alpha < 0 and attempt.error > 30 * goal:
+            yield attempt._replace(error=math.inf)
+            attempt = _attempt(stage, price, drops, True, goal, LATER_TRIES)
         yield attempt if rung == ladder.size - 1 else attempt._replace(error=math.inf)
         if attempt.error < 1e-3:
             drops = np.minimum(-attempt.solution.log_density()[grid.free] - math.log(unit), drops + 30)
 
 
 def _attempt(
-    grid: GridProblem, price: float, drops: Floats, by_masses: bool, goal: float, maxiter: int
+    grid: GridProblem, price: float, drops: Floats, node_rows: bool, goal: float, maxiter: int
 ) -> Attempt:
     """One run of the interior-point method, from -log f = `drops`."""
     unit = grid.scales[0]
@@ -76,9 +80,12 @@ def _attempt(
         h, low, high, softness = zeros, zeros - np.inf, zeros + np.inf, grid.spans(unit) / (2 * price)
     inner = GridSystem(grid, unit, typical, softness)
     system: System = inner
-    if by_masses:
-        masses = grid.widths / unit * np.exp(-drops)
-        system, h = MassSystem(inner), np.concatenate((h, masses))
+    if node_rows:
+        if grid.family.rho < -0.1:
+            system, masses = PoleSystem(inner), 0.01 * inner.table[SHARE]
+        else:
+            system, masses = MassSystem(inner), grid.widths / unit * np.exp(-drops)
+        h = np.concatenate((h, masses))
         low, high = np.concatenate((low, 0 * masses)), np.concatenate((high, masses + np.inf))
     found = interior_point(system, inner.transform(drops), h, low, high, 0.1, goal, maxiter)
     solution = grid_solution(

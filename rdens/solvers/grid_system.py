@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from rdens.arrays import Floats, Indices, kernel, leaf_kernel
-from rdens.problem.differences import ROUNDING, apply, apply_transpose, residual_size
+from rdens.problem.differences import apply, apply_transpose, residual_size
 from rdens.problem.family import box_cox, box_coxes, height
 from rdens.problem.grid import GridProblem
 from rdens.solvers import interior_point as ipm
@@ -65,45 +65,6 @@ class GridSystem:
 
     def step_limit(self, u: Floats, du: Floats) -> float:
         return _step_limit(self.table, du, self.rho)
-
-
-class MassSystem:
-    """The same problem with the nodes' masses y = c f as further multipliers, after those of D.
-
-    Psi is flat where f = 0, as for rho > 0 or after underflow, and Newton's model is blind there.
-    As multipliers of the rows u - box_cox(-log(y / c)) >= 0, the masses stay positive and reach 0
-    along the central path.
-    """
-
-    def __init__(self, inner: GridSystem) -> None:
-        self.inner, self.count, self.table = inner, inner.count, inner.table
-
-    def linearise(self, u: Floats, h: Floats) -> tuple[float, float]:
-        inner, table, masses = self.inner, self.table, h[self.count :]
-        log_f = np.log(masses / table[CELL])
-        bases = np.exp(inner.rho * log_f)
-        level = masses @ bases / masses.sum()
-        size, _ = inner.linearise(u, h[: self.count], level)
-        self.residuals = table[RESIDUAL] + table[CELL] * table[HEIGHT] - masses
-        self.compliance = bases / masses
-        slacks = u - inner.transform(-log_f)
-        mass_rows = slacks, ROUNDING * np.abs(u), 0.1 * level * table[SHARE]
-        self.rows = np.concatenate((inner.rows[:, : self.count], mass_rows), axis=1)
-        return (size if size < 1e30 else 1e30), max(
-            np.abs(self.residuals.cumsum()).max(), masses @ np.clip(-slacks / level, 0, 1)
-        )
-
-    def factorise(self, theta: Floats) -> None:
-        self.table[CURVATURE] = 1 / (self.compliance + theta[self.count :])
-        self.inner.factorise(theta[: self.count])
-
-    def solve(self, right: Floats) -> tuple[Floats, Floats]:
-        self.table[RESIDUAL] = self.residuals - self.table[CURVATURE] * right[self.count :]
-        du, dh = self.inner.solve(right[: self.count])
-        return du, np.concatenate((dh, self.table[CURVATURE] * (right[self.count :] - du)))
-
-    def step_limit(self, u: Floats, du: Floats) -> float:
-        return 1.0
 
 
 @leaf_kernel

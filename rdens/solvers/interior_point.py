@@ -86,7 +86,7 @@ def interior_point(
         du, dh = system.solve(affine)
         if owners.size:
             # Keep mu from outrunning the residual, which F's curvature renews at every step.
-            floor = max(min(10.0 * mu, 0.01 * unsettled, 0.01), 1e-6 * goal, mu * (1.0 - length))
+            floor = max(min(10.0 * mu, 0.01 * unsettled, 0.01), 1e-20 * goal, mu * (1.0 - length))
             _correct(owners, sides, system.rows, dh, mu, floor, affine, right)
             du, dh = system.solve(right)
         primal, dual = _advance(owners, sides, dh, system.step_limit(u, du), 0.99 if length > 0.5 else 0.9)
