@@ -5,6 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from pages import PAGES, code_of
 from rpy2.robjects import r
 
 from rdens import KDEConvex
@@ -44,3 +45,11 @@ def test_to_r_is_the_object_that_r_builds(data, tmp_path):
     )
     assert r["identical"](r["readRDS"](ours), r["readRDS"](theirs))[0]
     assert np.asarray(res.to_r().rx2("logLik")) == res.llf
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if code_of(page, "r")], ids=lambda page: page.name)
+def test_the_r_examples_in_the_docs_run(page, tmp_path):
+    (tmp_path / "figures").mkdir()
+    (tmp_path / "page.R").write_text("options(warn = 2)\n" + code_of(page, "r"))
+    run = subprocess.run(["Rscript", "page.R"], cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr

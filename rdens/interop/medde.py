@@ -1,22 +1,18 @@
-"""REBayes::medde's arguments as an rdens model, and a fit as the fields of a `medde` object."""
+"""REBayes::medde's arguments as an rdens model."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from rdens.arrays import Floats
 from rdens.model import KDEConvex
 from rdens.problem.auto_grid import LEVELS, graded_nodes
 from rdens.problem.inputs import as_floats, as_number
 from rdens.problem.regularizers import Concave, Decreasing, Penalty, Regularizer
 from rdens.problem.sample import Sample, read_sample
 from rdens.problem.statement import Problem, state_problem
-from rdens.results import KDEConvexResults
-from rdens.storage import to_text
 
-DEFAULT_NODES, DEFAULT_LAMBDA, DISPLAY_NODES = 300, 0.5, 101
+DEFAULT_NODES, DEFAULT_LAMBDA = 300, 0.5
 
 
 def medde_model(x: Any, v: Any, lam: Any, alpha: Any, dorder: Any, w: Any) -> tuple[KDEConvex, float]:
@@ -63,39 +59,3 @@ def _on_plane(sample: Sample, v: Any, lam: float | None, alpha: Any, dorder: int
     return (
         problem if lam is None else replace(problem, regularizer=Penalty(1, 2, lam / (DEFAULT_NODES * total)))
     )
-
-
-def medde_fields(res: KDEConvexResults, total: float = 1.0, axes: Any = None) -> dict[str, Any]:
-    """Plain values only. `state` is the saved fit less its data, which `phi` and `weights` hold."""
-    sample, certificate = res._problem.sample, res.certificate
-    if res.ndim == 1:
-        x, y = res._curve()
-        curve = {"x": x, "y": total * y}
-    else:
-        curve = _surface(res, total, axes) if res.ndim == 2 else {}
-    bare = replace(res._problem, sample=replace(sample, rows=sample.rows[:0], row_weights=None))
-    return curve | {
-        "status": "OPTIMAL" if res.converged else "UNKNOWN",
-        "phi": np.column_stack((sample.rows, res._law.logpdf(sample.rows))),
-        "logLik": res.llf,
-        "entropy": res.entropy(),
-        "duality_gap": res.duality_gap,
-        "multipliers": certificate.multipliers,
-        "multiplier_nodes": certificate.nodes,
-        "scope": certificate.scope,
-        "knots": res.knots,
-        "alpha": res.alpha,
-        "lam": math.nan if res.lam is None else res.lam,
-        "nobs": float(res.nobs),
-        "description": res._description,
-        "variables": list(res.model.endog_names),
-        "weights": np.empty(0) if sample.row_weights is None else sample.row_weights,
-        "state": to_text(bare, res._solution, certificate.tol),
-    }
-
-
-def _surface(res: KDEConvexResults, total: float, axes: Any) -> dict[str, Floats]:
-    """x, y and z, as contour, image and persp take them. `axes` is a count or the nodes, as for a grid."""
-    shown = state_problem(res._problem.sample, None, Concave(), None, DISPLAY_NODES if axes is None else axes)
-    x, y = shown.given_nodes()
-    return {"x": x, "y": y, "z": total * res.pdf(np.dstack(np.meshgrid(x, y, indexing="ij")))}

@@ -12,7 +12,8 @@ import numpy as np
 from rdens.densities.distribution import Distribution
 from rdens.errors import ConvergenceError
 from rdens.inference.laws import law_of
-from rdens.interop.medde import medde_fields, medde_model
+from rdens.interop.medde import medde_model
+from rdens.interop.medde_fields import medde_fields
 from rdens.model import KDEConvex
 from rdens.problem.inputs import as_count
 from rdens.problem.regularizers import Concave

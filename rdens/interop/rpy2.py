@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rdens.interop.medde_fields import medde_fields
+
 if TYPE_CHECKING:
     from rdens.results import KDEConvexResults
 
@@ -33,8 +35,6 @@ def from_r(value: Any) -> Any:
 
 
 def to_medde(res: "KDEConvexResults") -> Any:
-    from rdens.interop.medde import medde_fields
-
     with robjects.default_converter.context():
         fit = robjects.ListVector({name: _to_r(value) for name, value in medde_fields(res).items()})
         fit.rclass = robjects.StrVector(["medde"])

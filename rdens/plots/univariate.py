@@ -20,7 +20,7 @@ def draw_data(sample: Sample, ax: Any) -> None:
     points, weights = sample.distinct
     low, high = window(sample)
     quartiles = sample.quantiles([0.25, 0.75])
-    width = 1.2 * (quartiles[1] - quartiles[0]) / sample.effective_size ** (1 / 3)
+    width = min(1.2 * (quartiles[1] - quartiles[0]), 0.3 * (high - low)) / sample.effective_size ** (1 / 3)
     step = np.median(np.diff(points))
     if points.size < 0.8 * len(sample.weighted[0]) or sample.counted:  # rounded: whole steps in each bar
         width, low = step * max(1, round(width / step)), points[points.searchsorted(low)] - step / 2
@@ -128,8 +128,7 @@ def path(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
     excess = scores - scores.min()
     ax.semilogx(lams, excess, **({"marker": "o", "markersize": 4} | style))
     ax.axvline(res.lam, color="C3", lw=1, label=f"chosen: {res.lam:.3g}")
-    ax.set_yscale("symlog", linthresh=10)
-    ax.set(xlabel="lam", ylabel="score above the best")
+    ax.set(ylim=(-1, min(1.05 * excess.max(), 60) + 1), xlabel="lam", ylabel="score above the best")
     ax.legend()
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rdens.arrays import Floats
 from rdens.problem.differences import ROUNDING
-from rdens.solvers.grid_system import BASE, CELL, CURVATURE, HEIGHT, RESIDUAL, SHARE, GridSystem
+from rdens.solvers.grid_system import CELL, CURVATURE, HEIGHT, RESIDUAL, SHARE, GridSystem
 
 
 class NodeRows:

@@ -1,0 +1,53 @@
+"""A fit as the fields of the R package's `medde` object."""
+
+import math
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rdens.arrays import Floats
+from rdens.problem.regularizers import Concave
+from rdens.problem.statement import state_problem
+from rdens.storage import to_text
+
+if TYPE_CHECKING:
+    from rdens.results import KDEConvexResults
+
+DISPLAY_NODES = 101
+
+
+def medde_fields(res: "KDEConvexResults", total: float = 1.0, axes: Any = None) -> dict[str, Any]:
+    """Plain values only. `state` is the saved fit less its data, which `phi` and `weights` hold."""
+    sample, certificate = res._problem.sample, res.certificate
+    if res.ndim == 1:
+        x, y = res._curve()
+        curve = {"x": x, "y": total * y}
+    else:
+        curve = _surface(res, total, axes) if res.ndim == 2 else {}
+    bare = replace(res._problem, sample=replace(sample, rows=sample.rows[:0], row_weights=None))
+    return curve | {
+        "status": "OPTIMAL" if res.converged else "UNKNOWN",
+        "phi": np.column_stack((sample.rows, res._law.logpdf(sample.rows))),
+        "logLik": res.llf,
+        "entropy": res.entropy(),
+        "duality_gap": res.duality_gap,
+        "multipliers": certificate.multipliers,
+        "multiplier_nodes": certificate.nodes,
+        "scope": certificate.scope,
+        "knots": res.knots,
+        "alpha": res.alpha,
+        "lam": math.nan if res.lam is None else res.lam,
+        "nobs": float(res.nobs),
+        "description": res._description,
+        "variables": list(res.model.endog_names),
+        "weights": np.empty(0) if sample.row_weights is None else sample.row_weights,
+        "state": to_text(bare, res._solution, certificate.tol),
+    }
+
+
+def _surface(res: "KDEConvexResults", total: float, axes: Any) -> dict[str, Floats]:
+    """x, y and z, as contour, image and persp take them. `axes` is a count or the nodes, as for a grid."""
+    shown = state_problem(res._problem.sample, None, Concave(), None, DISPLAY_NODES if axes is None else axes)
+    x, y = shown.given_nodes()
+    return {"x": x, "y": y, "z": total * res.pdf(np.dstack(np.meshgrid(x, y, indexing="ij")))}

@@ -1,0 +1,105 @@
+"""Properties of the package as a whole: layers, start-up, threads and saved formats."""
+
+import ast
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from support import DATA
+
+import rdens
+from rdens import Decreasing, KDEConvex, Penalty
+
+PACKAGE = Path(rdens.__file__).parent
+BASE = {"arrays", "errors", "progress"}
+MAY_IMPORT = {
+    "problem": BASE,
+    "solvers": BASE | {"problem"},
+    "densities": BASE | {"problem"},
+    "inference": BASE | {"problem", "solvers", "densities"},
+}
+
+
+def imports_of(node):
+    """The rdens modules imported when the code runs, inside functions too."""
+    if isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING":
+        return set()
+    if isinstance(node, ast.ImportFrom) and node.module.startswith("rdens"):
+        members = {f"{node.module}.{alias.name}" for alias in node.names}
+        return {name if name in MODULES else node.module for name in members}
+    return set().union(*map(imports_of, ast.iter_child_nodes(node)))
+
+
+MODULES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+}
+GRAPH = {name: imports_of(ast.parse(path.read_text())) for name, path in MODULES.items()}
+
+
+def test_imports_run_one_way():
+    assert set(TopologicalSorter(GRAPH).static_order()) == set(MODULES)
+    for name, imported in GRAPH.items():
+        layer = name.removeprefix("rdens.").split(".")[0]
+        if layer in MAY_IMPORT:
+            assert {target.split(".")[1] for target in imported} <= MAY_IMPORT[layer] | {layer}, name
+
+
+def test_the_certificate_uses_no_solver():
+    used = set().union(
+        *(imported for name, imported in GRAPH.items() if name.startswith("rdens.certificate"))
+    )
+    assert {name for name in used if name.startswith("rdens.solvers")} == {"rdens.solvers.solution"}
+
+
+def python(code, **environment):
+    environment = os.environ | {"PYTHONPATH": str(PACKAGE.parent)} | environment
+    return subprocess.run(
+        [sys.executable, "-c", code], env=environment, capture_output=True, text=True, check=True
+    ).stdout
+
+
+def test_a_fit_imports_nothing_heavy():
+    loaded = python("import rdens, sys; rdens.KDEConvex([0, 1, 3]).fit(); print(*sys.modules)").split()
+    assert not {"cvxpy", "statsmodels", "scipy.stats", "pandas", "matplotlib", "joblib", "dask"} & set(loaded)
+
+
+def test_import_works_where_nothing_can_be_written():
+    code = """
+import tempfile
+def refuse(*args, **kwargs): raise PermissionError
+tempfile.TemporaryFile = refuse  # numba's probe of each cache folder
+from rdens.problem.family import height
+print(height(2.0, -0.5))
+"""
+    assert float(python(code)) == 0.25
+
+
+def test_threads_give_the_serial_answers():
+    x = np.random.default_rng(26).gamma(2, size=3000)
+    shared = [
+        KDEConvex(x),
+        KDEConvex(x, 0, grid=200),
+        KDEConvex(x, 1, Penalty(1, 3)),
+        KDEConvex(x, regularizer=Decreasing(), bounds=(0, None)),
+        KDEConvex(x[:200].reshape(-1, 2)),
+        KDEConvex(x[:200].reshape(-1, 2), 1, Penalty(lam=0.01), grid=12),
+    ]
+    jobs = [(model, "auto") for model in shared] * 4 + [(shared[1], "dual")] * 4
+    with ThreadPoolExecutor(8) as pool:
+        threaded = list(pool.map(lambda job: job[0].fit(job[1]).fittedvalues, jobs))
+    for (model, method), values in zip(jobs, threaded, strict=True):
+        assert_array_equal(values, model.fit(method).fittedvalues)
+
+
+@pytest.mark.parametrize("path", sorted(DATA.glob("saved/*.json")), ids=lambda path: path.stem)
+def test_fits_saved_in_every_released_format_open(path):
+    res = rdens.load(path)
+    assert res.certificate.verify()
+    assert_allclose(res.llf, res.model.fit().llf, rtol=1e-4)
