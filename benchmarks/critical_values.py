@@ -20,7 +20,10 @@ def pivots(truth, x, **options):
     for _ in range(SAMPLES):
         res = rdens.KDEConvex(truth.rvs(SIZE, random_state=rng), alpha=1, **options).fit()
         f = res.pdf(x)
-        values.append(np.abs(f - truth.pdf(x)) * np.sqrt(SIZE * piece_lengths(res._solution, x) / f))
+        values.append(
+            np.abs(f - truth.pdf(x))
+            * np.sqrt(SIZE * piece_lengths(res._problem, res._solution, res._law, x) / f)
+        )
     return np.quantile(values, LEVELS)
 
 

@@ -21,6 +21,8 @@ def coverage(samples=2000):
         "gamma(3), alpha 1/2": (stats.gamma(3), {}),
         "t(3), alpha 1/2": (stats.t(3), {}),
         "exponential, Decreasing": (stats.expon(), MONOTONE),
+        "normal, alpha 0, 300 nodes": (stats.norm(), {"alpha": 0, "grid": 300}),
+        "exponential, Decreasing, 300 nodes": (stats.expon(), MONOTONE | {"grid": 300}),
         "Laplace, alpha 1": (stats.laplace(), {"alpha": 1}),
         "t(3), alpha 1 (wrong class)": (stats.t(3), {"alpha": 1}),
     }

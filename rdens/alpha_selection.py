@@ -31,7 +31,7 @@ class AlphaSelection:
 
     def plot(self, ax: Any = None) -> Any:
         """Each candidate's score above the best, with the standard error of that difference."""
-        from rdens.plots import new_axes
+        from rdens.densities.picture import new_axes
 
         ax, table = ax or new_axes(), self.table
         ax.errorbar(table["alpha"], table["excess"], table["std_error"], marker="o", capsize=3)

@@ -101,10 +101,7 @@ class KDEConvex:
     @property
     def endog_names(self) -> tuple[str, ...]:
         """The name of each axis."""
-        sample = self._problem.sample
-        return sample.names or (
-            ("x",) if sample.ndim == 1 else tuple(f"x{i + 1}" for i in range(sample.ndim))
-        )
+        return self._problem.sample.axis_names
 
     @property
     def alpha(self) -> float:

@@ -38,6 +38,10 @@ class KDEConvexResults(Distribution):
     def _law(self) -> Law:  # type: ignore[override]
         return law_of(self._solution)
 
+    @property
+    def _names(self) -> tuple[str, ...]:  # type: ignore[override]
+        return self.model.endog_names
+
     def _curve(self) -> tuple[Floats, Floats]:
         if self._solution.form == "grid":
             return self.knots, self.pdf(self.knots)
@@ -144,7 +148,7 @@ class KDEConvexResults(Distribution):
     def conf_int(self, x: ArrayLike, level: float = 0.95) -> Floats:
         """Pointwise intervals for the density at m points, as an (m, 2) array.
 
-        For one-dimensional concave and monotone fits without a grid. Where the fit is 0 they are [0, inf).
+        For one-dimensional concave and monotone fits. Where the fit is 0 they are [0, inf).
         """
         return pivot_intervals(self._problem, self._solution, self._law, as_floats(x, "x").ravel(), level)
 

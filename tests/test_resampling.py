@@ -38,12 +38,18 @@ def test_intervals_use_the_sample_size_that_weights_imply():
     plt.close()
 
 
-@pytest.mark.parametrize(
-    ("options", "cause"), [({"regularizer": Penalty(lam=0.1)}, "bias"), ({"grid": 50}, "grid=None")]
-)
-def test_unsound_intervals_are_refused(options, cause):
-    with pytest.raises(ValueError, match=cause):
-        KDEConvex(X, **options).fit().conf_int([0])
+@pytest.mark.parametrize("options", [{"alpha": 1}, {}, MONOTONE], ids=str)
+def test_intervals_on_a_fine_grid_are_the_gridless_ones(options):
+    x = np.quantile(np.abs(X), np.linspace(0.1, 0.9, 9))
+    exact, on_grid = (KDEConvex(np.abs(X), grid=grid, **options).fit().conf_int(x) for grid in (None, 4000))
+    assert np.median(np.abs(np.diff(on_grid) / np.diff(exact) - 1)) < 0.01
+
+
+def test_unsound_intervals_are_refused():
+    with pytest.raises(ValueError, match="bias"):
+        KDEConvex(X, regularizer=Penalty(lam=0.1)).fit().conf_int([0])
+    with pytest.raises(ValueError, match="d >= 2"):
+        KDEConvex(X[:20].reshape(-1, 2)).fit().conf_int([0, 0])
 
 
 @pytest.mark.parametrize(

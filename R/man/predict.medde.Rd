@@ -27,7 +27,7 @@
     The columns of a data frame are matched by name where they can be.}
   \item{type}{What to evaluate.}
   \item{interval, level}{Pointwise intervals for the density of a one-dimensional concave or
-    monotone fit without a grid.}
+    monotone fit.}
   \item{smooth, bandwidth}{Whether to convolve the fit with a Gaussian, and its standard
     deviation. Only a concave fit has a default.}
   \item{xlab, ylab, digits, ...}{Passed on to the graphics or printing function.}

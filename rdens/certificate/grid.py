@@ -92,7 +92,4 @@ def _penalty_part(
 
 def curve(problem: Problem, solution: Solution) -> tuple[Floats, Floats]:
     """h for each row of D, at the middle of the row's nodes."""
-    grid = problem.on_grid(solution.nodes)
-    h = np.array(solution.multipliers)
-    left, right = (grid.nodes[first:][: h.size] for first in (grid.order // 2, (grid.order + 1) // 2))
-    return left + (right - left) / 2, h
+    return problem.on_grid(solution.nodes).row_places, np.array(solution.multipliers)

@@ -10,18 +10,19 @@ from scipy import special
 
 from rdens.arrays import Floats, Seed
 from rdens.densities.law import Law, UnivariateLaw
-from rdens.problem.inputs import as_count, as_floats, as_number
+from rdens.problem.inputs import as_count, as_floats, as_number, check_choice, in_order
 from rdens.problem.moments import moments
 
 
 class Distribution:
     """A fitted distribution, with the method names of scipy.stats.
 
-    Results have the shape of their argument; in d >= 2 dimensions points have shape (..., d).
+    Results have the shape of their argument; in d >= 2 dimensions points have shape (..., d), and the
+    columns of a data frame are matched by name where they have the fit's names.
     """
 
-    def __init__(self, law: Law) -> None:
-        self._law = law
+    def __init__(self, law: Law, names: tuple[str, ...]) -> None:
+        self._law, self._names = law, names
 
     @property
     def ndim(self) -> int:
@@ -129,17 +130,26 @@ class Distribution:
             return shannon - (math.log1p(masses @ np.expm1(exponent)) / excess if excess else 0.0)
         return shannon - float(special.logsumexp(exponent + np.log(masses))) / excess
 
-    def marginal(self, axis: int) -> "Distribution":
-        """The one-dimensional distribution along an axis."""
+    def marginal(self, axis: int | str) -> "Distribution":
+        """The one-dimensional distribution along an axis, given by number or by name."""
+        if isinstance(axis, str):
+            check_choice(axis, "axis", self._names)
+            axis = self._names.index(axis)
         if as_count(axis, "axis", least=-self.ndim) >= self.ndim:
             raise ValueError(f"axis must be below {self.ndim}, the number of dimensions; got {axis}.")
-        return Distribution(self._law.marginal(int(axis) % self.ndim))
+        return Distribution(self._law.marginal(int(axis) % self.ndim), (self._names[int(axis)],))
 
     def to_scipy(self) -> Any:
         """The same distribution as a frozen `scipy.stats.rv_continuous`."""
         from rdens.densities.scipy_adapter import ScipyDistribution
 
-        return ScipyDistribution(Distribution(self._line("to_scipy")))()
+        return ScipyDistribution(Distribution(self._line("to_scipy"), self._names))()
+
+    def plot(self, *, ax: Any = None, **style: Any) -> Any:
+        """Draw the density on matplotlib axes, as a line or as contours, and return them."""
+        from rdens.densities.picture import draw_density
+
+        return draw_density(self, ax, style)
 
     @property
     def support(self) -> Floats:
@@ -160,7 +170,7 @@ class Distribution:
         return self._law
 
     def _map(self, function: Callable[[Floats], Floats], x: ArrayLike) -> Floats:
-        points = np.require(as_floats(x, "The argument", copy=False), requirements="W")
+        points = np.require(as_floats(in_order(x, self._names), "The argument", copy=False), requirements="W")
         if self.ndim == 1:
             return function(points.reshape(-1)).reshape(points.shape)[()]
         if points.shape[-1:] != (self.ndim,) and points.shape != (0,):

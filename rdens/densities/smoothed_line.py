@@ -18,6 +18,7 @@ from rdens.densities.walls import Walls
 
 STEP, GROWTH = 0.2, 0.04  # between nodes: the least step, and the step as a fraction of the way to a knot
 TABLE_REACH, KERNEL_REACH, UNDERFLOW = 10.0, 12.0, 38.0
+EMPTY = -75.0  # log f that bridges the stretches where f is 0
 GAUSS_NODES, GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(8)
 
 
@@ -133,30 +134,29 @@ def _gauss(left: Floats, right: Floats) -> tuple[Floats, Floats]:
 
 
 def _log_convolution(base: PiecewiseLaw, z: Floats) -> Floats:
-    """log of the integral of f(y) phi(z - y), by panels that end wherever f bends."""
-    breaks, floor = base.breaks(), float(base.log_left.max()) - 70
-    result = np.full(z.size, -np.inf)
+    """log of the integral of f(y) phi(z - y); -inf where the kernel does not reach f."""
+    breaks, result = base.breaks(), np.full(z.size, -np.inf)
     reached = np.flatnonzero((z > breaks[0] - KERNEL_REACH) & (z < breaks[-1] + KERNEL_REACH))
-    for batch in (
-        np.array_split(reached, 1 + reached.size * min(breaks.size, 2000) // 200_000) if reached.size else ()
-    ):
-        centres = z[batch]
-        low, high = (
-            np.maximum(breaks[0] - centres, -KERNEL_REACH),
-            np.minimum(breaks[-1] - centres, KERNEL_REACH),
-        )
-        first, last = breaks.searchsorted(centres + low), breaks.searchsorted(centres + high)
-        bends = breaks[np.minimum(first[:, None] + np.arange((last - first).max()), breaks.size - 1)]
-        edges = np.hstack((np.linspace(low, high, 17, axis=1), bends - centres[:, None]))
-        edges = np.sort(edges.clip(low[:, None], high[:, None]), axis=1)
-        owner, panel = np.nonzero(np.diff(edges))
-        offsets, weights = _gauss(edges[owner, panel], edges[owner, panel + 1])
-        log_f = base.logpdf((centres[owner, None] + offsets).clip(breaks[0], breaks[-1]).ravel()).reshape(
-            offsets.shape
-        )
-        terms = np.where(log_f == -np.inf, floor, log_f) - offsets**2 / 2  # the floor bridges empty stretches
-        starts = np.flatnonzero(np.diff(owner, prepend=-1))
-        top = np.maximum.reduceat(terms.max(axis=1), starts)
-        sums = np.add.reduceat((weights * np.exp(terms - top[owner, None])).sum(axis=1), starts)
-        result[batch] = top + np.log(sums) - math.log(2 * math.pi) / 2
+    size = 1 + 200_000 // breaks.size
+    for first in range(0, reached.size, size):
+        batch = reached[first : first + size]
+        result[batch] = _integrate_panels(base, breaks, z[batch])
     return result
+
+
+def _integrate_panels(base: PiecewiseLaw, breaks: Floats, z: Floats) -> Floats:
+    """Panels end at every break, and lie in y itself, so that a spike narrower than an ulp of z counts."""
+    low, high = np.maximum(z - KERNEL_REACH, breaks[0]), np.minimum(z + KERNEL_REACH, breaks[-1])
+    first, last = breaks.searchsorted(low), breaks.searchsorted(high)
+    bends = breaks[np.minimum(first[:, None] + np.arange((last - first).max()), breaks.size - 1)]
+    edges = np.hstack((np.linspace(low, high, 17, axis=1), bends)).clip(low[:, None], high[:, None])
+    edges.sort(axis=1)
+    owner, panel = np.nonzero(np.diff(edges))
+    y, weights = _gauss(edges[owner, panel], edges[owner, panel + 1])
+    log_f = base.logpdf(y.clip(breaks[0], breaks[-1]).ravel()).reshape(y.shape)
+    log_f[log_f == -np.inf] = EMPTY
+    terms = log_f - (y - z[owner, None]) ** 2 / 2
+    starts = np.flatnonzero(np.diff(owner, prepend=-1))
+    top = np.maximum.reduceat(terms.max(axis=1), starts)
+    sums = np.add.reduceat((weights * np.exp(terms - top[owner, None])).sum(axis=1), starts)
+    return top + np.log(sums) - math.log(2 * math.pi) / 2

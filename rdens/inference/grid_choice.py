@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from rdens.arrays import Floats
-from rdens.densities.distribution import Distribution
 from rdens.errors import NoSolutionError
-from rdens.inference.laws import law_of
+from rdens.inference.laws import line_of
 from rdens.problem.auto_grid import LEVELS, graded_nodes, with_nodes
 from rdens.problem.family import RenyiFamily
 from rdens.problem.grid import trapezoid_widths
@@ -32,7 +31,7 @@ def automatic_nodes(problem: Problem, lam: float | None = None) -> Floats:
         )
     guide = problem if has_gridless_solver(problem) else replace(problem, family=RenyiFamily(0.25))
     exact = solve(guide, Options(), lam=lam)
-    nodes = graded_nodes([*quantiles, Distribution(law_of(exact)).ppf(LEVELS)], low, high, CELLS)
+    nodes = graded_nodes([*quantiles, line_of(exact).ppf(LEVELS)], low, high, CELLS)
     required = exact.nodes
     if exact.form == "steps":
         required = np.concatenate((required, _beside_jumps(exact, nodes, isinstance(regularizer, Shape))))

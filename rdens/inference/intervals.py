@@ -12,6 +12,7 @@ from scipy import special
 
 from rdens.arrays import Floats
 from rdens.densities.law import Law
+from rdens.problem.differences import jumps_of
 from rdens.problem.inputs import as_number
 from rdens.problem.regularizers import Concave, Penalty
 from rdens.problem.statement import Problem
@@ -19,9 +20,11 @@ from rdens.solvers.solution import Solution
 
 
 def pivot_intervals(problem: Problem, solution: Solution, law: Law, x: Floats, level: float) -> Floats:
-    _check_sound(problem, solution)
+    _check_sound(problem)
     c, f = critical_value(level, isinstance(problem.regularizer, Concave)), law.pdf(x)
-    margin = c * np.sqrt(f) / np.sqrt(problem.sample.effective_size * piece_lengths(solution, x))
+    margin = (
+        c * np.sqrt(f) / np.sqrt(problem.sample.effective_size * piece_lengths(problem, solution, law, x))
+    )
     low, high = problem.bounds[0]
     impossible = (x < (-np.inf if low is None else low)) | (x > (np.inf if high is None else high))
     # Where the fit is 0 the pivot says nothing, unless the bounds do.
@@ -29,12 +32,27 @@ def pivot_intervals(problem: Problem, solution: Solution, law: Law, x: Floats, l
     return np.column_stack((np.maximum(f - margin, 0.0), upper))
 
 
-def piece_lengths(solution: Solution, x: Floats) -> Floats:
+def piece_lengths(problem: Problem, solution: Solution, law: Law, x: Floats) -> Floats:
     """At a knot: the longer piece, or of two steps the higher, whose value the fit takes there."""
-    inner, lengths = solution.nodes[1:-1], np.diff(solution.nodes)
+    knots = _bends(problem, solution) if solution.form == "grid" else solution.nodes
+    inner, lengths = knots[1:-1], np.diff(knots)
     before, after = inner.searchsorted(x), inner.searchsorted(x, side="right")
-    rank = -solution.u if solution.form == "steps" else lengths
+    rank = lengths if isinstance(problem.regularizer, Concave) else law.pdf(knots[:-1] + lengths / 2)
     return lengths[np.where(rank[before] > rank[after], before, after)]
+
+
+def _bends(problem: Problem, solution: Solution) -> Floats:
+    """The ends of a grid fit's pieces: the rows where D u outweighs h, each against its natural size."""
+    assert solution.multipliers is not None
+    grid, unit = problem.on_grid(solution.nodes), solution.unit
+    u, typical = solution.u[grid.free], grid.typical_multipliers(unit)
+    jumps = jumps_of(grid.differences(unit), u)[0] / np.maximum(1 - solution.rho * u[1:][: typical.size], 1)
+    bent = jumps * (grid.scales[1] / unit) ** (grid.order - 1) > solution.multipliers / (
+        unit ** (grid.order - 1) * typical
+    )
+    return (
+        np.r_[grid.nodes[0], grid.row_places[bent], grid.nodes[-1]] if grid.nodes.size > 1 else solution.nodes
+    )
 
 
 def critical_value(level: float, concave: bool) -> float:
@@ -52,7 +70,7 @@ def _critical_values() -> Floats:
         return np.loadtxt(file, delimiter=",", skiprows=1)
 
 
-def _check_sound(problem: Problem, solution: Solution) -> None:
+def _check_sound(problem: Problem) -> None:
     if problem.sample.ndim > 1:
         raise ValueError(
             "No interval for a density in d >= 2 is known to be sound; see bootstrap() for its spread."
@@ -61,9 +79,4 @@ def _check_sound(problem: Problem, solution: Solution) -> None:
         raise ValueError(
             "A penalized fit has a bias as large as its error, so no interval here would keep its level. "
             "Use Concave() or a monotone fit; bootstrap() shows the spread alone."
-        )
-    if solution.form == "grid":
-        raise ValueError(
-            "The intervals rest on the knots of a fit without a grid. Fit natively with grid=None "
-            "and, under Concave(), alpha > 0."
         )

@@ -19,6 +19,10 @@ def law_of(solution: Solution) -> Law:
             drops = log_drops(u, rho)
             u, rho = np.where(drops < np.inf, -np.expm1(-np.minimum(drops, 33.0)), 1.0), 1.0
         return SimplicialLaw(solution.nodes, solution.frame, solution.mesh(), u, rho, solution.unit)
+    return line_of(solution)
+
+
+def line_of(solution: Solution) -> PiecewiseLaw:
     if solution.form == "polyhedral":
         return PiecewiseLaw.from_transform(solution.nodes, solution.u, solution.rho, solution.unit)
     log_f = solution.log_density()

@@ -26,8 +26,8 @@ HEAVY_TAILS = 5.0  # the sample's variance over the robust one
 class SmoothedDistribution(Distribution):
     """A fit convolved with a Gaussian. `bandwidth` is its standard deviation, or above 1-D its covariance."""
 
-    def __init__(self, law: Law, bandwidth: float | Floats) -> None:
-        super().__init__(law)
+    def __init__(self, law: Law, names: tuple[str, ...], bandwidth: float | Floats) -> None:
+        super().__init__(law, names)
         self.bandwidth = bandwidth
 
     def __repr__(self) -> str:
@@ -40,7 +40,7 @@ def smooth(problem: Problem, law: Law, bandwidth: Any) -> SmoothedDistribution:
         for low, high in problem.bounds
     ]
     # Work relative to the data's range, where squares neither overflow nor vanish.
-    sizes = np.diff(problem.sample.extent).ravel()
+    sizes, names = np.diff(problem.sample.extent).ravel(), problem.sample.axis_names
     covariance = _automatic(problem, law, sizes) if bandwidth is None else _given(bandwidth, sizes)
     widths = np.sqrt(np.diag(covariance)) * sizes
     if (np.diag(covariance) < 1e-26).any() or (widths > 10 * np.diff(walls).ravel()).any():
@@ -48,10 +48,10 @@ def smooth(problem: Problem, law: Law, bandwidth: Any) -> SmoothedDistribution:
             "bandwidth must lie between 1e-13 of the data's range and 10 times the bounds' width."
         )
     if isinstance(law, PiecewiseLaw):
-        return SmoothedDistribution(SmoothedLine(law, float(widths[0]), walls[0]), float(widths[0]))
+        return SmoothedDistribution(SmoothedLine(law, float(widths[0]), walls[0]), names, float(widths[0]))
     assert isinstance(law, SimplicialLaw)
     covariance = covariance * np.outer(sizes, sizes)
-    return SmoothedDistribution(SmoothedPlane(law, covariance, walls), covariance)
+    return SmoothedDistribution(SmoothedPlane(law, covariance, walls), names, covariance)
 
 
 def _given(bandwidth: Any, sizes: Floats) -> Floats:

@@ -76,7 +76,7 @@ def kde_convex(
 
 @lru_cache(maxsize=8)
 def _distribution(state: str) -> Distribution:
-    return Distribution(law_of(from_text(state, "This fit")[1]))
+    return Distribution(law_of(from_text(state, "This fit")[1]), ())
 
 
 def _results(state: str, phi: Any, weights: Any) -> KDEConvexResults:

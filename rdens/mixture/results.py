@@ -9,7 +9,7 @@ from scipy import special
 from rdens.arrays import Floats, Indices
 from rdens.mixture.start import gaussian_log_density
 from rdens.model import KDEConvex
-from rdens.problem.inputs import as_floats
+from rdens.problem.inputs import as_floats, in_order
 from rdens.results import KDEConvexResults
 
 
@@ -42,7 +42,7 @@ class ConvexMixtureResults:
 
         Outside every component's support, Gaussians with the components' moments decide.
         """
-        points = self._whole.endog if x is None else as_floats(x, "x")
+        points = self._whole.endog if x is None else as_floats(in_order(x, self._whole.endog_names), "x")
         if self.ndim == 1 and points.shape[1:] == (1,):
             points = points[:, 0]
         joint = self._log_joint(points)
@@ -88,7 +88,7 @@ class ConvexMixtureResults:
 
     def plot(self, ax: Any = None) -> Any:
         """The weighted components over the data."""
-        from rdens.plots import new_axes
+        from rdens.densities.picture import new_axes
         from rdens.plots.mixture import draw_mixture
 
         return draw_mixture(self, ax or new_axes())

@@ -2,17 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
-import matplotlib.pyplot as plt
-
+from rdens.densities.picture import new_axes
 from rdens.plots import multivariate, univariate
 from rdens.problem.inputs import check_choice
 
 if TYPE_CHECKING:
     from rdens.results import KDEConvexResults
-
-
-def new_axes(projection: str | None = None) -> Any:
-    return plt.figure(layout="constrained").add_subplot(projection=projection)
 
 
 def draw(

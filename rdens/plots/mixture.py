@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from rdens.densities.picture import name_axes
 from rdens.plots.univariate import MOST_POINTS, draw_data
 
 
@@ -24,7 +25,6 @@ def draw_mixture(res: Any, ax: Any) -> Any:
             ax.plot(*shown[labels == k].T, ".", color=f"C{k}", markersize=3, label=f"component {k}")
             f = part.pdf(np.dstack((x, y)))
             ax.contour(x, y, f, f.max() * np.linspace(0.1, 0.9, 5), colors=f"C{k}", linewidths=1)
-    ax.set_xlabel(names[0], parse_math=False)
-    ax.set_ylabel(names[1] if res.ndim > 1 else "density", parse_math=False)
+    name_axes(ax, *(*names, "density")[:2])
     ax.legend()
     return ax

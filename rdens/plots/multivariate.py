@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.ticker import LogLocator
 
 from rdens.arrays import Floats
+from rdens.densities.picture import name_axes
 from rdens.plots.univariate import DATA_COLOUR, MOST_POINTS, path, window
 
 if TYPE_CHECKING:
@@ -75,8 +76,7 @@ def _draw_data(res: "KDEConvexResults", ax: Any) -> None:
 def _label(res: "KDEConvexResults", ax: Any) -> None:
     names, (horizontal, vertical) = res.model.endog_names, _windows(res)
     ax.set(xlim=horizontal, ylim=vertical)
-    ax.set_xlabel(names[0], parse_math=False)
-    ax.set_ylabel(names[1], parse_math=False)
+    name_axes(ax, *names[:2])
 
 
 KINDS = {"contour": contour, "logcontour": log_contour, "surface": surface, "mesh": mesh, "path": path}

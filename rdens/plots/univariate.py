@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rdens.arrays import Floats
+from rdens.densities.picture import draw_density, name_axes
 from rdens.problem.regularizers import Penalty
 from rdens.problem.sample import Sample
 
@@ -42,8 +43,7 @@ def window(sample: Sample) -> tuple[float, float]:
 
 
 def label(res: "KDEConvexResults", ax: Any, ylabel: str, *, zoom: bool = True) -> None:
-    ax.set_xlabel(res.model.endog_names[0], parse_math=False)
-    ax.set_ylabel(ylabel)
+    name_axes(ax, res.model.endog_names[0], ylabel)
     sample = res._problem.sample
     if zoom and window(sample) != sample.extent[0]:
         low, high = window(sample)
@@ -53,8 +53,11 @@ def label(res: "KDEConvexResults", ax: Any, ylabel: str, *, zoom: bool = True) -
 def density(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
     if not ax.has_data():
         draw_data(res._problem.sample, ax)
-    ax.plot(res.support, res.density, **style)
-    ax.set_ylim(0, None, auto=None)
+    draw_density(res, ax, style)
+    # A spike that holds little mass, as at the closed end of a monotone fit, must not flatten the rest.
+    ceiling = 4 * np.quantile(res.pdf(res.ppf(np.linspace(0.005, 0.995, 100))), 0.8)
+    if res.density.max() > 2 * ceiling:
+        ax.set_ylim(0, ceiling)
     label(res, ax, "density")
 
 
@@ -68,7 +71,6 @@ def band(res: "KDEConvexResults", ax: Any, level: float) -> None:
     ax.fill_between(
         x, lower, np.minimum(upper, 1.5 * res.density.max()), color=ax.lines[-1].get_color(), alpha=0.2, lw=0
     )
-    ax.set_ylim(0, None, auto=None)
 
 
 def transform(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:

@@ -62,6 +62,13 @@ class GridProblem:
         """The length that each row of D stands for: the derivative of g is D g / spans."""
         return (self.nodes[self.order :] - self.nodes[: -self.order]) / (self.order * unit)
 
+    @property
+    def row_places(self) -> Floats:
+        """The middle of each row's nodes."""
+        count = max(self.nodes.size - self.order, 0)
+        left, right = (self.nodes[first:][:count] for first in (self.order // 2, (self.order + 1) // 2))
+        return left + (right - left) / 2
+
     @cached_property
     def scales(self) -> tuple[float, Floats, Floats]:
         """A width for the peak; and for each row of D, the length and the mass over which f varies there."""

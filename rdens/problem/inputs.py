@@ -70,6 +70,15 @@ def column_names(values: Any) -> tuple[str, ...] | None:
     return None if name is None else (str(name),)
 
 
+def in_order(values: Any, names: tuple[str, ...]) -> Any:
+    """Of a data frame that has all of several `names`, those columns in order; else the values as given."""
+    if len(names) > 1 and hasattr(values, "iloc") and hasattr(values, "columns"):
+        columns = column_names(values) or ()
+        if len(set(names)) == len(names) and set(names) <= set(columns):
+            return values.iloc[:, [columns.index(name) for name in names]]
+    return values
+
+
 def check_aligned(values: Any, weights: Any, name: str) -> None:
     """Rows are matched by position, which is ambiguous for pandas objects with different indexes."""
     left, right = getattr(values, "index", None), getattr(weights, "index", None)

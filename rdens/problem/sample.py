@@ -76,6 +76,10 @@ class Sample:
         return (_extremes(points),) if points.ndim == 1 else tuple(map(_extremes, points.T))
 
     @property
+    def axis_names(self) -> tuple[str, ...]:
+        return self.names or (("x",) if self.ndim == 1 else tuple(f"x{i + 1}" for i in range(self.ndim)))
+
+    @property
     def nobs(self) -> float:
         """The sum of the frequencies, or else the number of rows of positive weight."""
         if self.reduced is not None:

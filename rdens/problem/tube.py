@@ -48,8 +48,8 @@ def least_lam(problem: Problem) -> float:
 def _check_end_is_free(problem: Problem, end: float, extreme: float) -> None:
     if end != extreme:
         return
-    x = problem.sample.distinct[0]
-    rounded = round(min((x[-1] - x[0]) / np.diff(x).min(), MAX_NODES)) + 1
+    x, (low, high) = problem.sample.distinct[0], problem.domain[0]
+    rounded = round(min((high - low) / np.diff(x).min(), MAX_NODES)) + 1
     nodes = rounded if rounded <= min(MAX_NODES, 50 * x.size) else math.isqrt(x.size)
     raise NoSolutionError(
         f"An observation lies exactly at the closed end {end:g}, so a monotone fit would put an atom there. "

@@ -134,7 +134,7 @@ class Cloud:
         free[chosen] = False
         others = np.flatnonzero(free)
         if count < others.size:
-            share = max(count, 1) / others.size
+            share = max(count, 1) / max(others.size, 1)
             # Stratified by the rank from outside, more densely in the tails, where knots are closer in rank.
             levels = (np.arange(int(count)) + self.rng.random(int(max(count, 0)))) / max(count, 1)
             ranks = np.maximum(levels ** (1 - TAILS * math.log(share)), levels * share) * others.size
