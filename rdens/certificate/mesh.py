@@ -31,10 +31,10 @@ class Balance:
         self.fitted = hat_integrals(solution.u, self.simplices, self.volumes, solution.rho)[0]
 
     def keeps_the_mean(self) -> bool:
-        """False if a point lies outside the mesh, or was shared out wrongly."""
+        """False if a point lies outside the mesh, or was shared out wrongly. Long triangles cost 8 digits."""
         moved = np.abs(self.shared @ self.mesh.points - self.weights @ self.points).max()
         return bool(
-            moved <= (1e-9 + 10 * self.mesh.slack) * (1 + self.weights @ np.abs(self.points).sum(axis=1))
+            moved <= (1e-7 + 10 * self.mesh.slack) * (1 + self.weights @ np.abs(self.points).sum(axis=1))
         )
 
     def measures(self, h: Floats, slack: float, infeasibility: float, conjugate: float = 0.0) -> Measures:

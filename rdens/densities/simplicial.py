@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from rdens.arrays import Floats
+from rdens.arrays import Floats, kernel
 from rdens.densities.joins import Joins, cut_into_joins, positive_volume
 from rdens.densities.law import Law
 from rdens.densities.marginal import marginal_law
-from rdens.problem.family import log_drops
+from rdens.problem.family import height, log_drop, log_drops
 from rdens.problem.frame import magnification, standardise
 from rdens.problem.mesh import Mesh
 from rdens.problem.simplex_integrals import hat_integrals
@@ -30,13 +30,11 @@ class SimplicialLaw(Law):
         self.mass = float(hat_integrals(u, mesh.simplices, volumes, rho)[0].sum())
         self.volumes, self.unit = volumes / self.mass, unit * self.mass
 
+    def pdf(self, x: Floats) -> Floats:
+        return self._evaluate(x, logarithm=False)
+
     def logpdf(self, x: Floats) -> Floats:
-        u = self.mesh.interpolate(self.u, standardise(x, self.frame))
-        log_f = log_drops(u, self.rho) if self.rho else u
-        np.subtract(-math.log(self.unit), log_f, out=log_f)
-        undefined = np.flatnonzero(np.isnan(log_f))  # standardising turns an infinite coordinate into NaN
-        log_f[undefined] = np.where(np.isnan(x[undefined]).any(axis=1), np.nan, -np.inf)
-        return log_f
+        return self._evaluate(x, logarithm=True)
 
     def mode(self) -> Floats:
         """The peak, or the middle of a flat top."""
@@ -75,6 +73,11 @@ class SimplicialLaw(Law):
         scale = np.delete(sizes, axis).prod() / self.unit
         return marginal_law(self.nodes[self.mesh.simplices, axis], across, u, self.rho, scale)
 
+    def _evaluate(self, x: Floats, logarithm: bool) -> Floats:
+        values = self.mesh.interpolate(self.u, standardise(x, self.frame))
+        _to_density(values, x, self.rho, self.unit, logarithm)
+        return values
+
     def _simplices(self) -> tuple[Floats, Floats, Floats]:
         """Each simplex's corners, about the frame's origin; u there; and its volume in units."""
         simplices = self.mesh.simplices
@@ -93,3 +96,16 @@ class SimplicialLaw(Law):
             np.concatenate, zip(*(join.quadrature(order) for join in self._joins), strict=True)
         )
         return points + self.frame[0], masses / masses.sum()
+
+
+@kernel
+def _to_density(u: Floats, x: Floats, rho: float, unit: float, logarithm: bool) -> None:
+    """Turn u at the points x into f, or log f, in place."""
+    log_unit, peak = math.log(unit), 1.0 / unit
+    for p in range(u.size):
+        if u[p] < math.inf:
+            u[p] = -log_drop(u[p], rho) - log_unit if logarithm else peak * height(u[p], rho)
+            continue
+        u[p] = -math.inf if logarithm else 0.0  # standardising turns an infinite coordinate into NaN too
+        for j in range(x.shape[1]):
+            u[p] = math.nan if math.isnan(x[p, j]) else u[p]

@@ -44,6 +44,8 @@ def height(u: float, rho: float) -> float:
     """f at u."""
     if rho == -0.5 and u > -2.0:
         return 1.0 / (1.0 + 0.5 * u) ** 2
+    if abs(rho + 1 / 3) < 1e-16 and rho * u < 1.0:  # the default in three dimensions
+        return 1.0 / (1.0 - rho * u) ** 3
     if rho == 1.0:
         return max(1.0 - u, 0.0)
     return math.exp(-log_drop(u, rho))

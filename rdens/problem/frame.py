@@ -80,18 +80,22 @@ def box_frame(low: Floats, high: Floats) -> Floats:
     return np.vstack((low + (high - low) / 2, np.diag(1 / (high - low))))
 
 
-@kernel
 def standardise(points: Floats, frame: Floats) -> Floats:
     """Standard coordinates. Unlike a matrix product, it rounds a point alike in every call."""
-    count, ndim = points.shape
-    out = np.empty((count, ndim))
-    for p in range(count):
+    out = np.empty(points.shape)
+    _standardise(points, tuple(frame[0]), frame[1:], out)
+    return out
+
+
+@kernel
+def _standardise(points: Floats, origin: tuple[float, ...], matrix: Floats, out: Floats) -> None:
+    ndim = len(origin)  # known to the compiler
+    for p in range(len(points)):
         for j in range(ndim):
             total = 0.0
             for i in range(ndim):
-                total += (points[p, i] - frame[0, i]) * frame[i + 1, j]
+                total += (points[p, i] - origin[i]) * matrix[i, j]
             out[p, j] = total
-    return out
 
 
 def restore(z: Floats, frame: Floats) -> Floats:

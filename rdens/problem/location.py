@@ -11,93 +11,105 @@ ROUNDING = 1e-13
 
 
 class Map(NamedTuple):
-    """A mesh, and a simplex for each bucket. Buckets are even in z / (1 + |z|), so they suit any tails."""
+    """A mesh, and a simplex for each bucket. Buckets are even in z / (1 + |z|), so they suit any tails.
+
+    The length of `sides` tells the compiler the dimension, so that it unrolls the loops over axes.
+    """
 
     anchors: Floats
     simplices: Indices
     neighbours: Indices
     gradients: Floats
     buckets: Indices
-    side: int
+    sides: tuple[int, ...]
 
 
 def build_map(
-    points: Floats, simplices: Indices, neighbours: Indices, gradients: Floats, volumes: Floats
+    points: Floats, simplices: Indices, neighbours: Indices, gradients: Floats, volumes: Floats, density: int
 ) -> Map:
+    """With about `density` buckets for each simplex."""
     ndim = points.shape[1]
-    side = int((2 * len(simplices)) ** (1 / ndim)) + 1
+    side = int((density * len(simplices)) ** (1 / ndim)) + 1
     buckets = np.full(side**ndim, volumes.argmax())
-    chart = Map(points[simplices[:, 0]], simplices, neighbours, gradients, buckets, side)
-    _fill_buckets(*chart)
+    chart = Map(points[simplices[:, 0]], simplices, neighbours, gradients, buckets, (side,) * ndim)
+    _fill_buckets(chart)
     return chart
 
 
 @leaf_kernel
-def _walk(anchors: Floats, neighbours: Indices, gradients: Floats, s: int, z: Floats, weights: Floats) -> int:
-    """Cross facets towards z until only the boundary is in the way; fill z's barycentric `weights`."""
+def _walk(chart: Map, s: int, z: Floats, slack: float, weights: Floats) -> tuple[int, bool]:
+    """Cross facets towards z until only the boundary is in the way, and fill z's barycentric `weights`.
+
+    Returns the last simplex, and False as soon as z proves to be outside by more than `slack`.
+    """
+    ndim, anchors, gradients = len(chart.sides), chart.anchors, chart.gradients
     for left in range(len(anchors), -1, -1):
-        here, facing, worst = np.uint64(s), -1, 0.0
-        for i in range(z.size + 1):
+        here, facing, worst, least = np.uint64(s), -1, 0.0, 0.0
+        for i in range(ndim + 1):
             weight = 1.0 if i == 0 else 0.0
-            for j in range(z.size):
+            for j in range(ndim):
                 weight += gradients[here, i, j] * (z[j] - anchors[here, j])
-            weights[i] = weight
-            if weight < worst and neighbours[here, i] >= 0:
-                rounding = 1.0
-                for j in range(z.size):
-                    rounding += abs(gradients[here, i, j] * (z[j] - anchors[here, j]))
-                if weight < -1e-14 * rounding:
-                    facing, worst = i, weight
+            weights[i], least = weight, min(least, weight)
+        if least == 0.0:
+            break
+        for i in range(ndim + 1):
+            if weights[i] >= 0.0:
+                continue
+            rounding, square, size = 1.0, 0.0, 0.0
+            for j in range(ndim):
+                rounding += abs(gradients[here, i, j] * (z[j] - anchors[here, j]))
+                square += gradients[here, i, j] ** 2
+                size += 1.0 + abs(z[j]) + abs(anchors[here, j])
+            if chart.neighbours[here, i] < 0:
+                if weights[i] ** 2 > square * ((slack + ROUNDING) * size) ** 2:
+                    return s, False
+            elif weights[i] < min(worst, -1e-14 * rounding):
+                facing, worst = i, weights[i]
         if facing < 0 or left == 0:
             break
-        s = neighbours[here, np.uint64(facing)]
-    return s
+        s = chart.neighbours[here, np.uint64(facing)]
+    return s, True
 
 
 @leaf_kernel
-def _locate(
-    anchors: Floats, neighbours: Indices, gradients: Floats, s: int, z: Floats, slack: float, weights: Floats
-) -> int:
-    """The simplex that holds z, with its `weights`, or -1. A point outside by up to `slack` is moved in."""
+def _locate(chart: Map, s: int, z: Floats, slack: float, weights: Floats) -> tuple[int, bool]:
+    """`_walk`, but a point just outside is moved in, squarely: in a sliver, clipping would move it far."""
+    ndim = len(chart.sides)
     for _ in range(4):
-        s = _walk(anchors, neighbours, gradients, s, z, weights)
-        facing = 0
-        for i in range(1, weights.size):
-            facing = i if weights[i] < weights[facing] else facing
-        if weights[facing] >= 0.0:
-            return s
-        square = size = 0.0
-        for j in range(z.size):
-            square += gradients[s, facing, j] ** 2
-            size += 1.0 + abs(z[j]) + abs(anchors[s, j])
-        if weights[facing] ** 2 > square * ((slack + ROUNDING) * size) ** 2:
-            return -1
-        if weights[facing] > -1e-13:
+        s, inside = _walk(chart, s, z, slack, weights)
+        facing, least = 0, 0.0
+        for i in range(ndim + 1):
+            if weights[i] < least:
+                facing, least = i, weights[i]
+        if least == 0.0 or not inside:
+            return s, inside
+        if least > -ROUNDING:
             break
-        for j in range(z.size):
-            z[j] -= weights[facing] * gradients[s, facing, j] / square
+        square = 0.0
+        for j in range(ndim):
+            square += chart.gradients[s, facing, j] ** 2
+        for j in range(ndim):
+            z[j] -= least * chart.gradients[s, facing, j] / square
     total = 0.0
-    for i in range(weights.size):
+    for i in range(ndim + 1):
         weights[i] = max(weights[i], 0.0)
         total += weights[i]
-    for i in range(weights.size):
+    for i in range(ndim + 1):
         weights[i] /= total
-    return s
+    return s, True
 
 
 @leaf_kernel
-def _bucket(z: Floats, side: int) -> int:
-    index = 0
-    for j in range(z.size):
+def _nearby(chart: Map, z: Floats) -> int:
+    index, side = 0, chart.sides[0]
+    for j in range(len(chart.sides)):
         index = index * side + min(int(side * (0.5 + 0.5 * z[j] / (1.0 + abs(z[j])))), side - 1)
-    return index
+    return chart.buckets[np.uint64(index)]
 
 
 @kernel
-def _fill_buckets(
-    anchors: Floats, simplices: Indices, neighbours: Indices, gradients: Floats, buckets: Indices, side: int
-) -> None:
-    ndim = anchors.shape[1]
+def _fill_buckets(chart: Map) -> None:
+    ndim, side, buckets = len(chart.sides), chart.sides[0], chart.buckets
     z, weights = np.empty(ndim), np.empty(ndim + 1)
     for index in range(buckets.size):
         rest = index
@@ -105,57 +117,36 @@ def _fill_buckets(
             squashed = (2 * (rest % side) + 1) / side - 1.0
             z[j], rest = squashed / (1.0 - abs(squashed)), rest // side
         start = buckets[max(index - (1 if index % side else side), 0)]
-        buckets[index] = _walk(anchors, neighbours, gradients, start, z, weights)
+        buckets[index] = _walk(chart, start, z, math.inf, weights)[0]
 
 
-@kernel
-def interpolate(
-    anchors: Floats,
-    simplices: Indices,
-    neighbours: Indices,
-    gradients: Floats,
-    buckets: Indices,
-    side: int,
-    u: Floats,
-    at: Floats,
-    slack: float,
-) -> Floats:
-    """u at each point: infinite beyond `slack` outside the mesh, and NaN at NaN."""
-    out, z, weights = np.empty(len(at)), np.empty(at.shape[1]), np.empty(at.shape[1] + 1)
-    for p in range(len(at)):
-        size = 0.0
-        for j in range(z.size):
-            z[j] = at[p, j]
-            size += abs(z[j])
+@leaf_kernel
+def interpolate(chart: Map, u: Floats, at: Floats, slack: float, scratch: Floats, out: Floats) -> None:
+    """Fill `out` with u at each point: infinite beyond `slack` outside the mesh, and NaN at NaN."""
+    ndim, z, weights, last, s = len(chart.sides), scratch[0], scratch[1], scratch[2], chart.buckets[0]
+    for p in range(out.size):
+        size = step = 0.0
+        for j in range(ndim):
+            size, step = size + abs(at[p, j]), step + abs(at[p, j] - last[j])
+            z[j] = last[j] = at[p, j]
         if not size < 1e100:
             out[p] = size * math.inf
             continue
-        s = _locate(anchors, neighbours, gradients, buckets[_bucket(z, side)], z, slack, weights)
+        # Along the rows of a grid, the last simplex is the best guess.
+        s, inside = _locate(chart, s if step < 0.05 * (1.0 + size) else _nearby(chart, z), z, slack, weights)
         total = 0.0
-        for i in range(weights.size):
-            total += weights[i] * u[np.uint64(simplices[s, i])]
-        out[p] = total if s >= 0 else math.inf
-    return out
+        for i in range(ndim + 1):
+            total += weights[i] * u[np.uint64(chart.simplices[np.uint64(s), i])]
+        out[p] = total if inside else math.inf
 
 
-@kernel
-def share(
-    anchors: Floats,
-    simplices: Indices,
-    neighbours: Indices,
-    gradients: Floats,
-    buckets: Indices,
-    side: int,
-    at: Floats,
-    masses: Floats,
-    size: int,
-) -> Floats:
-    """The transpose of `interpolate`, for points in the mesh."""
-    out, z, weights = np.zeros(size), np.empty(at.shape[1]), np.empty(at.shape[1] + 1)
-    for p in range(len(at)):
-        for j in range(z.size):
+@leaf_kernel
+def share(chart: Map, at: Floats, masses: Floats, scratch: Floats, out: Floats) -> None:
+    """The transpose of `interpolate`, for points in the mesh: add to `out`."""
+    ndim, z, weights = len(chart.sides), scratch[0], scratch[1]
+    for p in range(masses.size):
+        for j in range(ndim):
             z[j] = at[p, j]
-        s = _locate(anchors, neighbours, gradients, buckets[_bucket(z, side)], z, math.inf, weights)
-        for i in range(weights.size):
-            out[np.uint64(simplices[s, i])] += weights[i] * masses[p]
-    return out
+        s = _locate(chart, _nearby(chart, z), z, math.inf, weights)[0]
+        for i in range(ndim + 1):
+            out[np.uint64(chart.simplices[np.uint64(s), i])] += weights[i] * masses[p]

@@ -47,22 +47,23 @@ class Mesh:
         self.points, self.simplices, self.slack = points, simplices, slack
         self.volumes, self.gradients = shapes(points, simplices)
         self.neighbours = _neighbours(simplices, len(points))
+        self._maps: dict[int, location.Map] = {}
 
     @cached_property
     def creases(self) -> Creases:
         return Creases(*_creases(self.points, self.simplices, self.neighbours, self.gradients, self.volumes))
 
-    @cached_property
-    def _map(self) -> location.Map:
-        return location.build_map(self.points, self.simplices, self.neighbours, self.gradients, self.volumes)
-
     def interpolate(self, u: Floats, at: Floats, *, extend: bool = False) -> Floats:
         """u at the points `at`: infinite outside the mesh, unless the boundary is to `extend` there."""
-        return location.interpolate(*self._map, u, at, math.inf if extend else self.slack)
+        out, slack = np.empty(len(at)), math.inf if extend else self.slack
+        location.interpolate(self._map(len(at)), u, at, slack, np.zeros((3, at.shape[1] + 1)), out)
+        return out
 
     def bin(self, at: Floats, weights: Floats) -> Floats:
         """Share each point's weight among its simplex's corners, which keeps the mean."""
-        return location.share(*self._map, at, weights, len(self.points))
+        out = np.zeros(len(self.points))
+        location.share(self._map(len(at)), at, weights, np.empty((2, at.shape[1] + 1)), out)
+        return out
 
     def overhang(self, corners: Floats) -> float:
         """How far, for its size, any of these points lies beyond the plane of a boundary facet."""
@@ -72,6 +73,14 @@ class Mesh:
         on_facet = self.points[self.simplices[simplex, (corner == 0).astype(int)]]
         beyond = np.einsum("ij,ij->i", inward, on_facet)[:, None] - inward @ corners.T
         return float(np.max(beyond.max(axis=0) / (1 + np.abs(corners).sum(axis=1))))
+
+    def _map(self, queries: int) -> location.Map:
+        """Many queries repay a finer table."""
+        density = 2 if queries < 100 * len(self.simplices) else 32
+        if density not in self._maps:
+            parts = self.points, self.simplices, self.neighbours, self.gradients, self.volumes
+            self._maps[density] = location.build_map(*parts, density)
+        return self._maps[density]
 
 
 @kernel
