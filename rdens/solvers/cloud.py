@@ -69,7 +69,7 @@ class Cloud:
             SHAKE * min(max(problem.sample.effective_size / 1000, 1) ** 0.3, 3) / np.clip(self.alpha, 0.5, 1)
         )
         self.shake_size *= 1 if rows.shape[1] == 2 else 2
-        self.rng, self.floor = np.random.default_rng(0), 1.0
+        self.rng, self.floor = np.random.default_rng(0), 1e-10
 
     def cold_start(self) -> Fit:
         """The best of a few cones, on a coarse mesh."""
@@ -130,7 +130,7 @@ class Cloud:
         return Fit(mesh, chosen[kept], mesh.bin(self.points, self.weights), u[kept], fit.unit, fit.score)
 
     def _with_candidates(self, chosen: Indices, count: float) -> Indices:
-        free = np.ones(self.radii.size, bool)
+        free = self.weights > self.floor  # a weightless point is never a knot, and only stiffens the mesh
         free[chosen] = False
         others = np.flatnonzero(free)
         if count < others.size:
