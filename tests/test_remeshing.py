@@ -154,3 +154,9 @@ def test_the_progress_bar_shows_only_when_wanted(capsys):
     assert capsys.readouterr().err == ""
     KDEConvex(SQUARE).fit(progress=True)
     assert "Re-meshing" in capsys.readouterr().err
+
+
+def test_thousands_of_points_in_convex_position():
+    angles = np.linspace(0, 2 * np.pi, 3000, endpoint=False)
+    res = KDEConvex(np.column_stack((np.cos(angles), np.sin(angles)))).fit()
+    np.testing.assert_allclose(res.fittedvalues, 1 / np.pi, rtol=1e-4)

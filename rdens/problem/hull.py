@@ -22,6 +22,9 @@ class Hull:
         hull = ConvexHull(points, qhull_options="Qt Q12")
         self.points, self.corners = points, np.sort(hull.vertices).astype(np.int64)
         self.volume, self.area = float(hull.volume), float(hull.area)
+        # Each corner is tested against each boundary facet; of very many, a sample and a margin must do.
+        stride = max(1, min(self.corners.size**2 // 2_000_000, self.corners.size // 16))
+        self._probes, self._margin = points[self.corners[::stride]], 0.0 if stride == 1 else 2 * TWINS
 
     def triangulate(self, chosen: Indices, heights: Floats) -> tuple[Mesh, Indices] | None:
         """The mesh of the largest convex function below positive `heights` at the `chosen` points.
@@ -51,7 +54,7 @@ class Hull:
             used[simplices] = True
             if used.any():
                 mesh = Mesh(points[used], (used.cumsum() - 1)[simplices])
-                mesh.slack = 2 * max(mesh.overhang(self.points[self.corners]), 0.0)
+                mesh.slack = 2 * max(mesh.overhang(self._probes), self._margin)
                 if self.is_tiled_by(mesh):
                     return mesh, order[used]
         return None
@@ -59,7 +62,7 @@ class Hull:
     def is_tiled_by(self, mesh: Mesh) -> bool:
         """Whether the mesh is convex, holds every point and covers the hull once, to within its slack."""
         filled = abs(mesh.volumes.sum() - self.volume) <= 1e-9 * self.volume + 10 * mesh.slack * self.area
-        return filled and mesh.overhang(self.points[self.corners]) - ROUNDING <= mesh.slack <= LOOSEST
+        return filled and mesh.overhang(self._probes) - ROUNDING <= mesh.slack <= LOOSEST
 
     def _without_twins(self, chosen: Indices) -> Flags:
         """Of two successive points that all but coincide, keep a corner of the hull, or else the later."""

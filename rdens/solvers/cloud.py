@@ -108,7 +108,10 @@ class Cloud:
             mesh.creases, mesh.simplices, mesh.volumes / fit.unit, weights, self.rho, strict=strict
         )
         creases, gap = fit.mesh.creases, min(FIRST_GAP * level, 0.5)
-        rooms = np.maximum(creases.of(fit.u), 0.0) + FIRST_ROOM * math.sqrt(level) * creases.sizes(1 + fit.u)
+        room = min(
+            FIRST_ROOM * math.sqrt(level), 3 / max(len(creases.vertices), 1)
+        )  # rooms add up along chains
+        rooms = np.maximum(creases.of(fit.u), 0.0) + room * creases.sizes(1 + fit.u)
         h, zeros = gap / max(rooms.size, 1) / rooms, np.zeros(rooms.size)
         found = interior_point(system, fit.u, h, zeros, zeros + np.inf, gap, goal, MAX_STEPS, warm=True)
         u = 0 * found.u if strict and np.ptp(found.u) < 10 * goal else found.u  # uniform, but for the barrier

@@ -18,7 +18,7 @@ from rdens.progress import progress_bar
 from rdens.solvers.cloud import Cloud, Fit, Round
 from rdens.solvers.solution import Options, Solution
 
-MAX_ROUNDS = 500
+MAX_ROUNDS = 1000
 COLD, DECAY = 0.03, 0.3  # the highest level, and its fastest fall in a round
 ACCURACY = 0.3  # times the level; stopping short leaves the creases that press least slightly convex
 HIGHEST_PEAK = 1e7
@@ -77,20 +77,22 @@ def _run_rounds(cloud: Cloud, options: Options, gain_tol: float) -> tuple[Fit, i
     level = COLD if options.start is None else gain_tol
     window = patience(gain_tol)
     scores: list[float] = []
+    rounds, gain = 0, math.inf
     with progress_bar(options.progress, "Re-meshing", " rounds") as advance:
         while True:
-            solved = cloud.relax(fit, level if scores else max(level, 1e-3), ACCURACY * level)
-            before, fit = fit.score, solved.fit
+            solved = cloud.relax(fit, level if rounds else max(level, 1e-3), ACCURACY * level)
+            before, fit, rounds = fit.score, solved.fit, rounds + 1
             _check_peak(cloud, fit)
-            # A round that loses, or only wins back a loss, holds the level up but cannot raise it.
-            swing = min(abs(before - fit.score), 0.7 * level)
-            level = min(max(best.score - fit.score, swing, DECAY * max(level, gain_tol)), COLD)
-            best = fit if fit.score < best.score else best
-            scores.append(best.score)
-            gain = scores[-1 - window] - best.score if len(scores) > window else math.inf
+            if solved.error <= max(level, 1e-6):  # otherwise u may not be convex, and its score too good
+                # A round that loses, or only wins back a loss, holds the level up but cannot raise it.
+                swing = min(abs(before - fit.score), 0.7 * level)
+                level = min(max(best.score - fit.score, swing, DECAY * max(level, gain_tol)), COLD)
+                best = fit if fit.score < best.score else best
+                scores.append(best.score)
+                gain = scores[-1 - window] - best.score if len(scores) > window else math.inf
             advance(f"{fit.u.size} vertices, gain {gain:.1e}, limit {gain_tol:.0e}")
-            if max(gain, level) <= gain_tol or len(scores) == (options.maxiter or MAX_ROUNDS):
-                return best, len(scores), gain
+            if max(gain, level) <= gain_tol or rounds == (options.maxiter or MAX_ROUNDS):
+                return best, rounds, gain
             fit = cloud.shake(solved, level)
 
 
