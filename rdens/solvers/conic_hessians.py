@@ -59,7 +59,8 @@ def _pilot(grid: HessianGrid, family: RenyiFamily) -> Floats:
     fit = solve_by_remeshing(binned, Options(tol=1e-3, progress=False))
     assert fit.frame is not None
     drops = log_drops(fit.mesh().interpolate(fit.u, standardise(nodes, fit.frame), extend=True), fit.rho)
-    return np.exp(-np.minimum(drops, 30.0)) + (LOWEST_PILOT if family.rho >= 0 else 0.0)
+    drops = np.maximum(drops + math.log(fit.unit * (grid.weights / grid.areas).max()), 0.0)  # no cusp fits
+    return np.exp(-np.minimum(drops - drops.min(), 30.0)) + (LOWEST_PILOT if family.rho >= 0 else 0.0)
 
 
 def _in_cones(grid: HessianGrid, rows: Any) -> list[Any]:
