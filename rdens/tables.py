@@ -1,7 +1,8 @@
 """A statsmodels Summary in which every cell stays text, in HTML and LaTeX too."""
 
 import html
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import zip_longest
 from typing import Any
 
@@ -16,33 +17,34 @@ LATEX_ESCAPES = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
-TEXT_STYLE = {"data_aligns": "lrlr", "colsep": "   ", "table_dec_above": "=", "table_dec_below": "="}
 
 
 class TextSummary(Summary):
     """Titled blocks of (label, value) pairs in two columns, then notes."""
 
     def __init__(self, blocks: Mapping[str, Entries], notes: Sequence[str] = ()) -> None:
-        super().__init__()
         self._blocks = {title: _two_columns(entries) for title, entries in blocks.items()}
-        self._notes = notes
-        self.tables = self._tables(str)
-        self.extra_txt = "\n".join(notes) or None
+        self._notes, self.extra_txt = notes, "\n".join(notes) or None
 
-    def _tables(self, escape: Callable[[str], str]) -> list[SimpleTable]:
-        columns = zip(*(row for rows in self._blocks.values() for row in rows), strict=True)
-        style = {**TEXT_STYLE, "colwidths": [max(map(len, column)) for column in columns]}
-        return [
-            SimpleTable([list(map(escape, row)) for row in rows], title=escape(title), txt_fmt=style)
-            for title, rows in self._blocks.items()
-        ]
+    @cached_property
+    def tables(self) -> list[SimpleTable]:
+        return [SimpleTable(rows, title=title) for title, rows in self._blocks.items()]
 
     def as_text(self) -> str:
-        return "\n".join([*map(str, self.tables), *self._notes])
+        columns = zip(*(row for rows in self._blocks.values() for row in rows), strict=True)
+        widths = [max(map(len, column)) for column in columns]
+        layout, width = "{{:<{}}}   {{:>{}}}   {{:<{}}}   {{:>{}}}".format(*widths), sum(widths) + 9
+        lines = []
+        for title, rows in self._blocks.items():
+            lines += [title.center(width), "=" * width, *(layout.format(*row) for row in rows), "=" * width]
+        return "\n".join([*lines, *self._notes])
 
     def as_html(self) -> str:
-        notes = (f"<p>{html.escape(note)}</p>" for note in self._notes)
-        return "\n".join([*(table.as_html() for table in self._tables(html.escape)), *notes])
+        tables = (
+            SimpleTable([list(map(html.escape, row)) for row in rows], title=html.escape(title)).as_html()
+            for title, rows in self._blocks.items()
+        )
+        return "\n".join([*tables, *(f"<p>{html.escape(note)}</p>" for note in self._notes)])
 
     def as_latex(self) -> str:
         lines = [r"\begin{center}", r"\begin{tabular}{lrlr}"]

@@ -54,7 +54,7 @@ def choose_lam(problem: Problem, nodes: Floats | None) -> Solution:
             raise ValueError("At this scale of the data, lam lies beyond floating point; rescale them.")
 
     def evaluate(lam: float, start: Solution | None) -> Candidate:
-        fit = solve(problem, Options(tol=1e-4, start=start), nodes, lam)
+        fit = solve(problem, Options(tol=min(1e-2, 10 / size), start=start), nodes, lam)
         freedom = fit.u.size - 1.0 if nodes is None else _degrees_of_freedom(grid, penalty, fit)
         density = law_of(fit).pdf(points) if nodes is None else np.exp(fit.log_density())
         return Candidate(fit, freedom, -size * float(weights @ np.log(density + floor)) + cost * freedom)
@@ -64,6 +64,9 @@ def choose_lam(problem: Problem, nodes: Floats | None) -> Solution:
         if first.freedom < penalty.order - 0.5:
             break
         first = evaluate(lam := lam * ratio**6, None)
+    if penalty.p == 1 and first.fit.multipliers is not None:  # the fit is the same down to the largest h
+        top = max(np.abs(first.fit.multipliers).max(), 1e-9 * lam)
+        first = first._replace(fit=replace(first.fit, lam=float(min(lam, ratio * top))))
     return follow_path(evaluate, first, least, ratio, most_freedom=0.5 * min(distinct, size) + 3)
 
 
@@ -100,8 +103,8 @@ def follow_path(
 def _degrees_of_freedom(grid: GridProblem, penalty: Penalty, fit: Solution) -> float:
     assert fit.multipliers is not None and fit.lam is not None
     order, unit, spans = grid.order, fit.unit, grid.spans(fit.unit)
-    if penalty.p == 1:  # a knot wherever h reaches a wall of its tube
-        walls = np.sign(fit.multipliers) * (np.abs(fit.multipliers) > 0.9999 * fit.lam)
+    if penalty.p == 1:  # a knot wherever h comes to a wall of its tube, as nearly as a loose solve shows
+        walls = np.sign(fit.multipliers) * (np.abs(fit.multipliers) > 0.95 * fit.lam)
         return order - 1.0 + np.count_nonzero(walls * np.diff(walls, prepend=0.0))
     # The trace of the smoother, from its local bandwidth (Psi'' / J'')^(-1 / (2 order)).
     p, price = penalty.p, fit.lam * penalty.price_factor(grid.family, unit)

@@ -14,10 +14,11 @@ from rdens.problem.regularizers import Penalty
 from rdens.solvers.grid_system import SHARE, GridSystem
 from rdens.solvers.interior_point import System, interior_point
 from rdens.solvers.node_rows import MassSystem, PoleSystem
-from rdens.solvers.pilot import flattened, pilot_drops, within_reach
+from rdens.solvers.pilot import earlier_drops, flattened, pilot_drops, within_reach
 from rdens.solvers.solution import Options, Solution
 
-FIRST_TRY, LATER_TRIES = 120, 800
+WARM_TRY, FIRST_TRY, LATER_TRIES = 60, 120, 800  # steps
+WARM_GAP, COLD_GAP = 0.01, 0.1
 
 
 class Attempt(NamedTuple):
@@ -46,7 +47,10 @@ def _attempts(grid: GridProblem, options: Options, lam: float | None, goal: floa
     family, unit, price = grid.family, grid.scales[0], math.inf
     if isinstance(grid.regularizer, Penalty) and lam is not None:
         price = lam * grid.regularizer.price_factor(family, unit)
-    pilot = pilot_drops(grid, unit, options.start)
+    earlier = earlier_drops(grid, unit, options.start)
+    if earlier is not None:
+        yield _attempt(grid, price, earlier, family.rho > 0, goal, options.maxiter or WARM_TRY, WARM_GAP)
+    pilot = pilot_drops(grid, unit)
     drops = within_reach(grid, unit, flattened(grid, unit, pilot, price), price)
     yield _attempt(grid, price, drops, family.rho > 0, goal, options.maxiter or FIRST_TRY)
     if family.rho > -0.1:
@@ -66,7 +70,13 @@ def _attempts(grid: GridProblem, options: Options, lam: float | None, goal: floa
 
 
 def _attempt(
-    grid: GridProblem, price: float, drops: Floats, node_rows: bool, goal: float, maxiter: int
+    grid: GridProblem,
+    price: float,
+    drops: Floats,
+    node_rows: bool,
+    goal: float,
+    maxiter: int,
+    gap: float = COLD_GAP,
 ) -> Attempt:
     """One run of the interior-point method, from -log f = `drops`."""
     unit = grid.scales[0]
@@ -87,7 +97,7 @@ def _attempt(
             system, masses = MassSystem(inner), grid.widths / unit * np.exp(-drops)
         h = np.concatenate((h, masses))
         low, high = np.concatenate((low, 0 * masses)), np.concatenate((high, masses + np.inf))
-    found = interior_point(system, inner.transform(drops), h, low, high, 0.1, goal, maxiter)
+    found = interior_point(system, inner.transform(drops), h, low, high, gap, goal, maxiter)
     solution = grid_solution(
         grid, found.u, inner.origin, found.h[: zeros.size], unit, "interior point", found.steps
     )

@@ -16,13 +16,17 @@ from rdens.solvers.active_set import concave_knots
 from rdens.solvers.solution import Solution
 
 
-def pilot_drops(grid: GridProblem, unit: float, start: Solution | None = None) -> Floats:
-    """An earlier fit on the same nodes, or else the Hellinger fit to the binned data."""
+def earlier_drops(grid: GridProblem, unit: float, start: Solution | None) -> Floats | None:
+    """An earlier fit, if it has these nodes and gives these data a usable density."""
+    if start is None or start.form != "grid" or not np.array_equal(start.nodes, grid.all_nodes):
+        return None
+    drops = -start.log_density()[grid.free] - math.log(unit)
+    return drops if np.isfinite(drops).all() and grid.weights @ drops < 30 else None
+
+
+def pilot_drops(grid: GridProblem, unit: float) -> Floats:
+    """The Hellinger fit to the binned data."""
     nodes, widths, touched = grid.nodes, grid.widths / unit, grid.weights > 0
-    if start is not None and start.form == "grid" and np.array_equal(start.nodes, grid.all_nodes):
-        drops = -start.log_density()[grid.free] - math.log(unit)
-        if np.isfinite(drops).all() and grid.weights @ drops < 30:
-            return drops
     if touched.sum() < 2:
         drops = 2 * np.log1p(np.abs(nodes - nodes[touched]) / unit)
     else:
