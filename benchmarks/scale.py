@@ -46,7 +46,7 @@ def billion():
             "1e7 values: largest difference from the fit in memory, over the peak",
             abs(chunked - whole).max() / whole.max(),
         ]
-        watcher, start = threading.Thread(target=watch), time.perf_counter()
+        watcher, start = threading.Thread(target=watch, daemon=True), time.perf_counter()
         watcher.start()
         res = KDEConvex(da.random.default_rng(1).standard_normal(10**9, chunks=5 * 10**6)).fit()
         done.set()

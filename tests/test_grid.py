@@ -136,6 +136,16 @@ def test_uneven_nodes_keep_the_shape():
     assert res.density[[0, -1]].tolist() == [0, 0]
 
 
+@pytest.mark.parametrize("alpha", [1, 0.5, 0])
+def test_a_billion_binned_draws_leave_almost_no_constraint_active(alpha):
+    nodes = np.linspace(-6.2, 6.2, 2000)
+    counts = np.random.default_rng(27).poisson(1e9 * stats.norm.pdf(nodes) * 12.4 / 1999)
+    counts[[0, -1]] += 1
+    res = KDEConvex(nodes, alpha, freq_weights=counts, grid=nodes).fit()
+    assert_allclose(res.density, stats.norm.pdf(nodes), atol=3e-4)
+    assert res.iterations < 100
+
+
 @pytest.mark.parametrize("kind", ["radial", "rotational"])
 def test_star_velocities_at_alpha_minus_two(kind):
     assert KDEConvex(rdens.datasets.star_velocities(kind), -2, grid=1000).fit().certificate.verify(1e-8)

@@ -85,8 +85,13 @@ def interior_point(
         system.factorise(theta)
         du, dh = system.solve(affine)
         if owners.size:
-            # Keep mu from outrunning the residual, which F's curvature renews at every step.
-            floor = max(min(10.0 * mu, 0.01 * unsettled, 0.01), 1e-20 * goal, mu * (1.0 - length))
+            # Keep mu from outrunning the residual, which F's curvature renews at every step. Only far from
+            # the answer may mu rise again: near it, that would start a cycle.
+            floor = max(
+                min((10.0 if unsettled > 0.05 else 0.5) * mu, 0.01 * unsettled, 0.01),
+                1e-20 * goal,
+                mu * (1.0 - length),
+            )
             _correct(owners, sides, system.rows, dh, mu, floor, affine, right)
             du, dh = system.solve(right)
         primal, dual = _advance(owners, sides, dh, system.step_limit(u, du), 0.99 if length > 0.5 else 0.9)
