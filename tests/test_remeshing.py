@@ -160,3 +160,10 @@ def test_thousands_of_points_in_convex_position():
     angles = np.linspace(0, 2 * np.pi, 3000, endpoint=False)
     res = KDEConvex(np.column_stack((np.cos(angles), np.sin(angles)))).fit()
     np.testing.assert_allclose(res.fittedvalues, 1 / np.pi, rtol=1e-4)
+
+
+def test_a_nearly_flat_fit_in_three_dimensions_does_not_jam():
+    x = np.random.default_rng(3).exponential(size=(80, 3))
+    model = KDEConvex(x, alpha=1)
+    res = model.fit()
+    assert model.fit(tol=1e-8, start=res).primal_value > res.primal_value - 2e-6

@@ -64,11 +64,10 @@ class Cloud:
         order = radii.argsort()
         self.rows, self.points, self.radii = rows[order], points[order], radii[order]
         self.weights, self.hull = weights[order], Hull(self.points)
-        # A harder shake keeps the mesh of a large sample small.
-        self.shake_size = (
-            SHAKE * min(max(problem.sample.effective_size / 1000, 1) ** 0.3, 3) / np.clip(self.alpha, 0.5, 1)
-        )
-        self.shake_size *= 1 if rows.shape[1] == 2 else 2
+        # A gentle shake is the surest, and a harder one keeps the mesh of a large sample small.
+        thousands = problem.sample.effective_size / 1000
+        hardness = np.clip(min(thousands**0.3, thousands), 0.1, 3) * (1 if rows.shape[1] == 2 else 2)
+        self.shake_size = SHAKE * hardness / np.clip(self.alpha, 0.5, 1)
         self.rng, self.floor = np.random.default_rng(0), 1e-10
 
     def cold_start(self) -> Fit:
