@@ -31,7 +31,9 @@ nobs.medde <- function(object, ...) object$nobs
 
 plot.medde <- function(x, xlab = x$variables[1], ylab = c(x$variables[-1], "density")[1], ...) {
   check_drawable(x)
-  curve <- function(..., type = "l") plot(x$x, x$y, type = type, xlab = xlab, ylab = ylab, ...)
+  curve <- function(..., type = "l", log = "", ylim = if (!grepl("y", log)) range(0, x$y)) {
+    plot(x$x, x$y, type = type, log = log, ylim = ylim, xlab = xlab, ylab = ylab, ...)
+  }
   if (is.null(x$z)) curve(...) else contour(x$x, x$y, x$z, xlab = xlab, ylab = ylab, ...)
   invisible(x)
 }
