@@ -62,6 +62,12 @@ def test_a_cauchy_fit_keeps_its_peak(n):
         assert res.smooth().pdf(res.mode()) > 0.85 * res.pdf(res.mode())
 
 
+def test_a_cliff_inside_the_support_is_smoothed_like_its_end():
+    cliff = KDEConvex([0, 1, 2, 3, 50], 1, weights=[0.2, 0.3, 0.3, 0.2, 1e-30]).fit().smooth(0.3)
+    x = np.linspace(-1, 5, 30)
+    assert_allclose(cliff.pdf(x), (stats.norm.sf(x - 3, 0, 0.3) - stats.norm.sf(x, 0, 0.3)) / 3, rtol=1e-4)
+
+
 @pytest.mark.parametrize("bounds", [(0, None), (0, 2.6), (None, 3)])
 def test_no_mass_leaks_past_the_bounds(bounds):
     res = KDEConvex([0.1, 0.2, 0.4, 0.9, 2.5], bounds=bounds).fit()

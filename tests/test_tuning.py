@@ -53,6 +53,14 @@ def test_rounded_data_do_not_become_a_comb(penalty, grid):
         assert found <= modes if penalty.order == 1 else found == modes
 
 
+@pytest.mark.parametrize("penalty", PENALTIES, ids=repr)
+def test_ties_that_arithmetic_has_split_tune_like_ties(penalty):
+    before, after = np.random.default_rng(28).normal(5, 0.4, (2, 3000)).round(1)
+    assert np.unique(after - before).size > np.unique((after - before).round(1)).size
+    split, tied = (KDEConvex(x, 1, penalty).fit() for x in (after - before, (after - before).round(1)))
+    assert l1_distance(split, tied) < 0.01
+
+
 @pytest.mark.parametrize(("alpha", "penalty"), [(0.5, Penalty()), (1, Penalty(1, 3))], ids=repr)
 def test_heavy_tails_and_outliers(alpha, penalty):
     rng = np.random.default_rng(15)

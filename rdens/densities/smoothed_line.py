@@ -18,7 +18,7 @@ from rdens.densities.walls import Walls
 
 STEP, GROWTH = 0.2, 0.04  # between nodes: the least step, and the step as a fraction of the way to a knot
 TABLE_REACH, KERNEL_REACH, UNDERFLOW = 10.0, 12.0, 38.0
-EMPTY = -75.0  # log f that bridges the stretches where f is 0
+FLOOR = -75.0  # on log f inside the support: the kernel's reach resolves no less, and the spline would ring
 GAUSS_NODES, GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(8)
 
 
@@ -154,8 +154,7 @@ def _integrate_panels(base: PiecewiseLaw, breaks: Floats, z: Floats) -> Floats:
     owner, panel = np.nonzero(np.diff(edges))
     y, weights = _gauss(edges[owner, panel], edges[owner, panel + 1])
     log_f = base.logpdf(y.clip(breaks[0], breaks[-1]).ravel()).reshape(y.shape)
-    log_f[log_f == -np.inf] = EMPTY
-    terms = log_f - (y - z[owner, None]) ** 2 / 2
+    terms = np.maximum(log_f, FLOOR) - (y - z[owner, None]) ** 2 / 2
     starts = np.flatnonzero(np.diff(owner, prepend=-1))
     top = np.maximum.reduceat(terms.max(axis=1), starts)
     sums = np.add.reduceat((weights * np.exp(terms - top[owner, None])).sum(axis=1), starts)

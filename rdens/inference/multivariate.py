@@ -72,7 +72,7 @@ def _automatic_axis(column: Sample, low: float, high: float, count: int) -> Floa
 
     Rounded values become nodes, since any other grid would beat against them.
     """
-    values = column.distinct[0]
+    values = column.rounded[0]
     fine = graded_nodes([column.quantiles(LEVELS)], low, high, count * 2 // 3)
     nodes = np.interp(
         np.linspace(0, fine.size - 1, min(fine.size, count * 3 // 2)), np.arange(fine.size), fine
@@ -108,10 +108,12 @@ def _unrounded_weights(sample: Sample, lattice: Lattice) -> Floats:
     rows, weights = sample.distinct
     cells = np.zeros(rows.shape)
     for axis in (0, 1):
-        values = sample.column(axis).distinct[0]
+        values = sample.column(axis).rounded[0]
         if values.size < min(sample.effective_size, max(len(sample.rows), sample.nobs)) - 0.5:
             gaps = np.diff(values, prepend=-np.inf, append=np.inf)
-            cells[:, axis] = np.minimum(gaps[1:], gaps[:-1])[values.searchsorted(rows[:, axis])]
+            cells[:, axis] = np.minimum(gaps[1:], gaps[:-1])[
+                values.searchsorted(rows[:, axis], side="right") - 1
+            ]
     if not cells.any():
         return lattice.weights
     offsets = (np.arange(34)[:, None] * [1, 13] % 34 - 16.5) / 34  # a Fibonacci lattice

@@ -19,7 +19,6 @@ from rdens.inference.laws import law_of
 from rdens.problem.differences import jumps_of
 from rdens.problem.grid import GridProblem, bin_linearly
 from rdens.problem.regularizers import Penalty
-from rdens.problem.sample import Sample
 from rdens.problem.statement import Problem
 from rdens.problem.tube import least_lam
 from rdens.solvers.dispatch import solve
@@ -39,11 +38,11 @@ def choose_lam(problem: Problem, nodes: Floats | None) -> Solution:
     """The best fit on the path, which it carries as `path`: rows of lam, degrees of freedom and score."""
     penalty = problem.regularizer
     assert isinstance(penalty, Penalty)
-    (low, high), distinct = problem.domain[0], problem.sample.distinct[0].size
-    points, weights, size = unrounded(problem.sample, low, high)
+    (low, high), (values, merged) = problem.domain[0], problem.sample.rounded
+    points, weights, size = _unrounded(values, merged, problem.sample.effective_size, low, high)
     cost, floor = freedom_cost(size, penalty.p), 0.01 / (size * (high - low))
     if nodes is None:
-        least = least_lam(problem)
+        least = max(least_lam(problem), merged.max() / 2, merged[0], merged[-1])
         lam, ratio = max(0.5, least), 1.3
     else:
         grid = problem.on_grid(nodes)
@@ -67,7 +66,7 @@ def choose_lam(problem: Problem, nodes: Floats | None) -> Solution:
     if penalty.p == 1 and first.fit.multipliers is not None:  # the fit is the same down to the largest h
         top = max(np.abs(first.fit.multipliers).max(), 1e-9 * lam)
         first = first._replace(fit=replace(first.fit, lam=float(min(lam, ratio * top))))
-    return follow_path(evaluate, first, least, ratio, most_freedom=0.5 * min(distinct, size) + 3)
+    return follow_path(evaluate, first, least, ratio, most_freedom=0.5 * min(values.size, size) + 3)
 
 
 def freedom_cost(size: float, p: float) -> float:
@@ -116,11 +115,11 @@ def _degrees_of_freedom(grid: GridProblem, penalty: Penalty, fit: Solution) -> f
     return max(float(np.minimum(modes, 1.0).sum()) + order / 2 - 1, order - 1.0)
 
 
-def unrounded(sample: Sample, low: float, high: float) -> tuple[Floats, Floats, float]:
+def _unrounded(
+    points: Floats, weights: Floats, size: float, low: float, high: float
+) -> tuple[Floats, Floats, float]:
     """The sample with its values spread over their rounding cells, and the size that it is worth."""
-    points, weights = sample.distinct
-    size = sample.effective_size
-    if points.size >= size:
+    if points.size >= size or points.size == 1:
         return points, weights, size
     gaps = np.diff(points, prepend=-np.inf, append=np.inf)
     spread = points[:, None] + np.minimum(gaps[1:], gaps[:-1])[:, None] * np.linspace(-7, 7, 8) / 16

@@ -10,7 +10,9 @@ GROWTH = 0.1  # the most by which a cell is wider than its neighbour
 
 def graded_nodes(quantiles: list[Floats], low: float, high: float, cells: int) -> Floats:
     """Nodes on [low, high], with about `cells` cells or more across each set of quantiles at `LEVELS`."""
-    span, quantiles = high - low, [np.unique(q) for q in quantiles]
+    check_resolution(low, high, cells)
+    span = high - low
+    quantiles = [np.unique(q if q[0] < q[-1] else np.r_[low, q, high]) for q in quantiles]
     centres = np.concatenate([q[:-1] + np.diff(q) / 2 for q in quantiles])
     steps = np.concatenate([np.diff(q) for q in quantiles]) * ((LEVELS.size - 1) / cells)
     steps = np.maximum(
@@ -24,6 +26,13 @@ def graded_nodes(quantiles: list[Floats], low: float, high: float, cells: int) -
     wanted = np.minimum((steps + GROWTH * np.abs(x[:, None] - centres)).min(axis=1), 2 * span / cells)
     count = np.r_[0.0, np.cumsum(np.diff(x) * 2 / (wanted[1:] + wanted[:-1]))]
     return np.unique(np.interp(np.linspace(0, count[-1], max(round(count[-1]), 3) + 1), count, x))
+
+
+def check_resolution(low: float, high: float, count: int) -> None:
+    if (high - low) / count < 4 * np.spacing(max(abs(low), abs(high))):
+        raise ValueError(
+            f"Floating point cannot place {count} nodes between {low!r} and {high!r}; centre the data."
+        )
 
 
 def with_nodes(nodes: Floats, required: Floats) -> Floats:

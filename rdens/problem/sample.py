@@ -62,6 +62,13 @@ class Sample:
         return points[:count], weights[:count]
 
     @cached_property
+    def rounded(self) -> tuple[Floats, Floats]:
+        """`distinct` in one dimension, merging values that only arithmetic has split, as 0.1 + 0.2 from 0.3."""
+        points, weights = self.distinct
+        apart = np.diff(points, prepend=-np.inf) > 1e-9 * np.ptp(self.quantiles([0.1, 0.9]))
+        return points[apart], np.add.reduceat(weights, np.flatnonzero(apart))
+
+    @cached_property
     def sorted_rows(self) -> tuple[Floats, Floats]:
         """The rows of positive weight and their weights, in an order that does not depend on the input's."""
         points, weights = self.weighted

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rdens.arrays import Floats
+from rdens.problem.auto_grid import check_resolution
 from rdens.problem.family import RenyiFamily
 from rdens.problem.frame import check_cloud
 from rdens.problem.grid import GridProblem, bin_linearly
@@ -59,10 +60,7 @@ class Problem:
 
 
 def _even_nodes(low: float, high: float, count: int) -> Floats:
-    if (high - low) / count < 4 * np.spacing(max(abs(low), abs(high))):
-        raise ValueError(
-            f"Floating point cannot place {count} nodes between {low!r} and {high!r}; centre the data."
-        )
+    check_resolution(low, high, count)
     return np.linspace(low, high, count)
 
 

@@ -35,7 +35,7 @@ def tube_of(problem: Problem, lam: float | None) -> Tube:
             "every point's weight, and the whole weight at an end of the domain. "
             f"Use lam >= {narrowest * 1.00001:.6g}, leave lam to be chosen, or give a grid."
         )
-    lam = max(lam, narrowest * (1 + 1e-12))  # walls that meet would pinch a step to nothing
+    lam = max(lam, narrowest) * (1 + 1e-12)  # walls that just meet would pinch a step to nothing
     return Tube(low, high, lam, lam)
 
 
