@@ -59,6 +59,7 @@ def test_unsound_intervals_are_refused():
         ({}, "data"),
         ({"regularizer": Penalty(2, 2)}, "auto"),
         ({"weights": np.ones(300)}, "data"),
+        ({"freq_weights": np.ones(300)}, "data"),
     ],
 )
 def test_bootstrap_gives_the_standard_error_of_the_mean(options, source):

@@ -75,13 +75,15 @@ class Resampler:
         size = round(sample.effective_size)
         if self.law is not None:
             drawn = Sample(self.law.sample(max(size, sample.ndim + 1), rng), names=sample.names)
-        elif sample.row_weights is None or sample.counted:
+        elif sample.counted:
             points, weights = sample.distinct
             drawn = Sample(points, rng.multinomial(size, weights).astype(float), True, sample.names)
         else:  # each row keeps its relative weight
             points, weights = sample.sorted_rows
-            counts = np.bincount(rng.integers(len(points), size=len(points)), minlength=len(points))
-            drawn = Sample(points.repeat(counts, axis=0), weights.repeat(counts), names=sample.names)
+            rows = rng.integers(len(points), size=len(points))
+            drawn = Sample(
+                points[rows], None if sample.row_weights is None else weights[rows], names=sample.names
+            )
         check_cloud(drawn) if drawn.ndim > 1 else check_spread(*drawn.extent[0])
         return Problem(drawn, problem.family, problem.regularizer, problem.bounds, problem.grid)
 

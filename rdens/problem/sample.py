@@ -63,7 +63,7 @@ class Sample:
 
     @cached_property
     def rounded(self) -> tuple[Floats, Floats]:
-        """`distinct` in one dimension, merging values that only arithmetic has split, as 0.1 + 0.2 from 0.3."""
+        """`distinct` in one dimension, merging values that only arithmetic split, as 0.1 + 0.2 and 0.3."""
         points, weights = self.distinct
         apart = np.diff(points, prepend=-np.inf) > 1e-9 * np.ptp(self.quantiles([0.1, 0.9]))
         return points[apart], np.add.reduceat(weights, np.flatnonzero(apart))
