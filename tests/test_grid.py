@@ -142,7 +142,8 @@ def test_a_billion_binned_draws_leave_almost_no_constraint_active(alpha):
     counts = np.random.default_rng(27).poisson(1e9 * stats.norm.pdf(nodes) * 12.4 / 1999)
     counts[[0, -1]] += 1
     res = KDEConvex(nodes, alpha, freq_weights=counts, grid=nodes).fit()
-    assert_allclose(res.density, stats.norm.pdf(nodes), atol=3e-4)
+    poisson_noise = np.sqrt(0.4 / (1e9 * 12.4 / 1999))  # of one node's count, at the peak
+    assert_allclose(res.density, stats.norm.pdf(nodes), atol=3 * poisson_noise)
     assert res.iterations < 100
 
 
