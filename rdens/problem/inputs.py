@@ -64,7 +64,7 @@ def as_floats(values: Any, name: str, *, copy: bool = True) -> Floats:
 
 def column_names(values: Any) -> tuple[str, ...] | None:
     """The names that a series or a data frame carries."""
-    if hasattr(values, "columns"):
+    if hasattr(values, "columns") and len(values.shape) == 2:
         return tuple(map(str, values.columns))
     name = getattr(values, "name", None)
     return None if name is None else (str(name),)
