@@ -46,6 +46,9 @@ install_rdens <- function(source, python = NULL) {
       call. = FALSE
     )
   }
+  # In a folder with a pyproject.toml, reticulate looks for Poetry and warns.
+  previous <- setwd(tempdir())
+  on.exit(setwd(previous))
   if (!reticulate::virtualenv_exists(ENVIRONMENT)) {
     reticulate::virtualenv_create(ENVIRONMENT, python = python, version = ">=3.11", packages = FALSE)
   }
