@@ -57,22 +57,22 @@ def against_a_sort():
 
 
 def evaluation():
-    def row(alpha):
+    def row(alpha, order):
         res = KDEConvex(RNG.standard_t(6, 10_000), alpha).fit()
-        q = RNG.random(10**6)
+        q = RNG.random(10**6) if order == "random" else np.linspace(0, 1, 10**6)
         x, knots, values = res.ppf(q), res.knots, res.params
         interp = seconds(lambda: np.interp(x, knots, values))
         return [
             alpha,
+            order,
             *(
                 seconds(lambda m=m, at=at: m(at)) / interp
                 for m, at in [(res.pdf, x), (res.cdf, x), (res.ppf, q)]
             ),
         ]
 
-    table(
-        "Time at 1e6 random points / numpy.interp", ["alpha", "pdf", "cdf", "ppf"], map(row, (0.5, 1, 0.75))
-    )
+    rows = (row(alpha, order) for order in ("random", "sorted") for alpha in (0.5, 1, 0.75))
+    table("Time at 1e6 points / numpy.interp", ["alpha", "points", "pdf", "cdf", "ppf"], rows)
 
 
 def start_up():

@@ -50,9 +50,9 @@ def _fall(x: float, origin: float, reach: float, z: float, drop: float, far: flo
 @kernel
 def density(x: Floats, knots: Floats, at_knots: Floats, table: Floats, rho: float, log: bool) -> Floats:
     """f or log f; `at_knots` holds log f at the knots."""
-    out = np.empty(x.size)
+    out, j = np.empty(x.size), 0
     for i in range(x.size):
-        j = locate(knots, x[i])
+        j = locate(knots, x[i], j)
         if knots[j] < x[i] < knots[j + 1]:
             origin, reach, z = table[j, ORIGIN], table[j, REACH], table[j, Z]
             u = z * ((x[i] - origin) / reach)
@@ -72,9 +72,9 @@ def density(x: Floats, knots: Floats, at_knots: Floats, table: Floats, rho: floa
 @kernel
 def cumulative(x: Floats, knots: Floats, levels: Floats, table: Floats, rho: float) -> Floats:
     """F(x), with full relative accuracy in the left tail; `levels` holds F at the knots."""
-    out = np.empty(x.size)
+    out, j = np.empty(x.size), 0
     for i in range(x.size):
-        j = locate(knots, x[i])
+        j = locate(knots, x[i], j)
         if not knots[0] < x[i] < knots[-1]:
             out[i] = 0.0 if x[i] <= knots[0] else 1.0 if x[i] >= knots[-1] else math.nan
             continue
@@ -93,13 +93,13 @@ def cumulative(x: Floats, knots: Floats, levels: Floats, table: Floats, rho: flo
 @kernel
 def quantile(q: Floats, knots: Floats, levels: Floats, table: Floats, rho: float) -> Floats:
     """The inverse of `cumulative`."""
-    out = np.empty(q.size)
+    out, j = np.empty(q.size), 0
     alpha = rho + 1.0
     for i in range(q.size):
         if not 0.0 < q[i] < 1.0:
             out[i] = knots[0] if q[i] == 0.0 else knots[-1] if q[i] == 1.0 else math.nan
             continue
-        j = locate(levels, q[i])
+        j = locate(levels, q[i], j)
         left, right, mass, f = knots[j], knots[j + 1], q[i] - levels[j], table[j, LEFT_F]
         length = right - left
         if mass == 0.0:

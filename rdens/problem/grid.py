@@ -99,9 +99,8 @@ def _bin(nodes: Floats, points: Floats, weights: Floats) -> Floats:
     first, rate = nodes[0], (last + 1) / (nodes[-1] - nodes[0])
     for i in range(points.size):
         x, weight = points[i], weights[i] if weights.size else 1.0
-        j = np.uint64(min(max(int((x - first) * rate), 0), last))  # right at once if the spacing is even
-        if not nodes[j] <= x <= nodes[j + np.uint64(1)]:
-            j = np.uint64(locate(nodes, x))
+        guess = min(max(int((x - first) * rate), 0), last)  # right if the spacing is even
+        j = np.uint64(locate(nodes, x, guess))
         after = j + np.uint64(1)
         share = (x - nodes[j]) / (nodes[after] - nodes[j])
         # A point that misses a node only by rounding must not touch the next one.
