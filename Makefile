@@ -6,7 +6,7 @@ CONDA ?= $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(
 
 .PHONY: demo test test-python test-r figures bench
 
-demo: $(VENV)/rdens.stamp
+demo: $(VENV)/kernels.stamp
 	$(BIN)/python vignettes/demo.py
 
 test: test-python test-r
@@ -35,15 +35,20 @@ test-r: $(R_ENV)/rdens.stamp
 	python -m pytest -q -o addopts= tests/test_rpy2.py
 endif
 
-figures: $(VENV)/rdens.stamp
+figures: $(VENV)/kernels.stamp
 	$(BIN)/python vignettes/figures.py
 
-bench: $(VENV)/test.stamp
+bench: $(VENV)/test.stamp $(VENV)/kernels.stamp
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/features.py
 
 $(VENV)/rdens.stamp: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install -q -e .
+	touch $@
+
+# numba's cache misses an edit to a callee in another file, so any edit clears it.
+$(VENV)/kernels.stamp: $(VENV)/rdens.stamp $(shell find rdens -name '*.py')
+	find rdens -name '*.nb[ic]' -delete
 	touch $@
 
 $(VENV)/test.stamp: $(VENV)/rdens.stamp
