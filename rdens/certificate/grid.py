@@ -7,7 +7,7 @@ import numpy as np
 
 from rdens.arrays import Floats
 from rdens.certificate.measures import FAILED, Measures, dual_entropy
-from rdens.problem.differences import apply_transpose, jumps_of, residual_size
+from rdens.problem.differences import SOLUTION_FLOOR, apply_transpose, jumps_of, residual_size
 from rdens.problem.grid import GridProblem
 from rdens.problem.regularizers import Penalty
 from rdens.problem.statement import Problem
@@ -41,7 +41,7 @@ def measure(problem: Problem, solution: Solution) -> Measures:
     masses, bases = grid.widths * np.exp(log_f), 1 - family.rho * u
     power_integral = float(masses @ bases)
     operator = grid.differences(unit)
-    jumps, rounding = jumps_of(operator, u, floor=10.0)
+    jumps, rounding = jumps_of(operator, u, SOLUTION_FLOOR)
     # What a unit of log f is worth in u, at each row.
     local = np.max([bases[j:][: jumps.size] for j in range(grid.order + 1)], axis=0, initial=1.0)
     h = solution.multipliers / np.float64(unit) ** (grid.order - 1)

@@ -15,6 +15,11 @@ class Walls(NamedTuple):
     low: float = -math.inf
     high: float = math.inf
 
+    @classmethod
+    def at(cls, low: float | None, high: float | None) -> "Walls":
+        """From bounds, in which None is an open end."""
+        return cls(-math.inf if low is None else low, math.inf if high is None else high)
+
     def fold(self, x: Floats) -> Floats:
         """Reflect x until it lies between the walls."""
         width = self.high - self.low

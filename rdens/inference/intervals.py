@@ -12,6 +12,7 @@ from scipy import special
 
 from rdens.arrays import Floats
 from rdens.densities.law import Law
+from rdens.densities.walls import Walls
 from rdens.problem.differences import jumps_of
 from rdens.problem.inputs import as_number
 from rdens.problem.regularizers import Concave, Penalty
@@ -25,10 +26,8 @@ def pivot_intervals(problem: Problem, solution: Solution, law: Law, x: Floats, l
     margin = (
         c * np.sqrt(f) / np.sqrt(problem.sample.effective_size * piece_lengths(problem, solution, law, x))
     )
-    low, high = problem.bounds[0]
-    impossible = (x < (-np.inf if low is None else low)) | (x > (np.inf if high is None else high))
     # Where the fit is 0 the pivot says nothing, unless the bounds do.
-    upper = np.where((f == 0) & ~impossible, np.inf, f + margin)
+    upper = np.where((f == 0) & Walls.at(*problem.bounds[0]).holds(x), np.inf, f + margin)
     return np.column_stack((np.maximum(f - margin, 0.0), upper))
 
 

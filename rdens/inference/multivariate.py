@@ -1,12 +1,11 @@
 """From a problem in two or three dimensions to its solution, choosing the grid and lam if need be."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
 from rdens.arrays import Floats
-from rdens.inference.tuning import Candidate, follow_path
+from rdens.inference.tuning import Candidate, density_floor, follow_path
 from rdens.problem.auto_grid import LEVELS, graded_nodes
 from rdens.problem.frame import standardise
 from rdens.problem.hessians import HessianGrid
@@ -89,7 +88,7 @@ def _automatic_axis(column: Sample, low: float, high: float, count: int) -> Floa
 def _choose_lam(problem: Problem, lattice: Lattice, progress: bool | None) -> Solution:
     """The best fit on the path, by Akaike's -n mean log f + degrees of freedom."""
     size, weights = problem.sample.effective_size, _unrounded_weights(problem.sample, lattice)
-    floor = 0.01 / (size * math.prod(high - low for low, high in problem.domain))
+    floor = density_floor(problem, size)
     with progress_bar(progress, "Choosing lam", " fits") as advance:
 
         def evaluate(lam: float, start: Solution | None) -> Candidate:
@@ -99,8 +98,8 @@ def _choose_lam(problem: Problem, lattice: Lattice, progress: bool | None) -> So
             misfit = -size * float(weights @ np.log(np.exp(fit.log_density()) + floor))
             return Candidate(fit, freedom, misfit + freedom)
 
-        most_freedom = 0.5 * min(len(lattice.data), size) + 3
-        return follow_path(evaluate, evaluate(STIFFEST, None), 0.02 / size, RATIO, most_freedom)
+        observations = min(len(lattice.data), size)
+        return follow_path(evaluate, evaluate(STIFFEST, None), 0.02 / size, RATIO, observations)
 
 
 def _unrounded_weights(sample: Sample, lattice: Lattice) -> Floats:

@@ -1,6 +1,5 @@
 """Choosing the Gaussian that smooths a fit (Duembgen and Rufibach, 2009; Chen and Samworth, 2013)."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -35,10 +34,7 @@ class SmoothedDistribution(Distribution):
 
 
 def smooth(problem: Problem, law: Law, bandwidth: Any) -> SmoothedDistribution:
-    walls = [
-        Walls(-math.inf if low is None else low, math.inf if high is None else high)
-        for low, high in problem.bounds
-    ]
+    walls = [Walls.at(*ends) for ends in problem.bounds]
     # Work relative to the data's range, where squares neither overflow nor vanish.
     sizes, names = np.diff(problem.sample.extent).ravel(), problem.sample.axis_names
     covariance = _automatic(problem, law, sizes) if bandwidth is None else _given(bandwidth, sizes)

@@ -40,7 +40,7 @@ def choose_lam(problem: Problem, nodes: Floats | None) -> Solution:
     assert isinstance(penalty, Penalty)
     (low, high), (values, merged) = problem.domain[0], problem.sample.rounded
     points, weights, size = _unrounded(values, merged, problem.sample.effective_size, low, high)
-    cost, floor = freedom_cost(size, penalty.p), 0.01 / (size * (high - low))
+    cost, floor = freedom_cost(size, penalty.p), density_floor(problem, size)
     if nodes is None:
         least = max(least_lam(problem), merged.max() / 2, merged[0], merged[-1])
         lam, ratio = max(0.5, least), 1.3
@@ -66,7 +66,12 @@ def choose_lam(problem: Problem, nodes: Floats | None) -> Solution:
     if penalty.p == 1 and first.fit.multipliers is not None:  # the fit is the same down to the largest h
         top = max(np.abs(first.fit.multipliers).max(), 1e-9 * lam)
         first = first._replace(fit=replace(first.fit, lam=float(min(lam, ratio * top))))
-    return follow_path(evaluate, first, least, ratio, most_freedom=0.5 * min(values.size, size) + 3)
+    return follow_path(evaluate, first, least, ratio, observations=min(values.size, size))
+
+
+def density_floor(problem: Problem, size: float) -> float:
+    """Added to f in the score, to keep it finite where f is 0: a hundredth of an observation, spread out."""
+    return 0.01 / (size * math.prod(high - low for low, high in problem.domain))
 
 
 def freedom_cost(size: float, p: float) -> float:
@@ -79,9 +84,12 @@ def follow_path(
     first: Candidate,
     least: float,
     ratio: float,
-    most_freedom: float,
+    observations: float,
 ) -> Solution:
-    """Divide lam by `ratio`, or by more while nothing changes, until the score has clearly turned."""
+    """Divide lam by `ratio`, or by more while nothing changes, until the score has clearly turned.
+
+    No fit may spend much over half a degree of freedom for each of the distinct `observations`.
+    """
     path, best, lam, stride = [first], first, first.fit.lam or 0.0, 2.0
     while len(path) < LONGEST_PATH and lam > least:
         last, lam = path[-1], max(lam / ratio**stride, least)
@@ -89,7 +97,7 @@ def follow_path(
             new = evaluate(lam, last.fit)
         except ConvergenceError:  # cvxpy gave up; the final fit is certified on its own
             break
-        if new.freedom > most_freedom or not math.isfinite(new.score):
+        if new.freedom > 0.5 * observations + 3 or not math.isfinite(new.score):
             break
         path.append(new)
         best = new if not new.score >= best.score - 1e-3 else best

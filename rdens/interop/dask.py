@@ -77,23 +77,18 @@ def _chunks(collection: Any) -> list[Any]:
     return list(chunks.flat) if isinstance(chunks, np.ndarray) else chunks
 
 
-def _read(chunk: Any, weights: Any, freq_weights: Any) -> tuple[Floats, Floats | None]:
-    values = as_floats(chunk, "endog", copy=False).reshape(-1)
-    values, kept_weights = complete_rows(
-        chunk, np.require(values, requirements="W"), weights, freq_weights, "drop"
-    )
-    if kept_weights is None:
-        return values, None
-    return values[kept_weights > 0], kept_weights[kept_weights > 0]
+def _read(chunk: Any, weights: Any, freq_weights: Any) -> tuple[Floats, Floats | None, int]:
+    """The values of positive weight, their weights, and the number of rows dropped as missing."""
+    rows = np.require(as_floats(chunk, "endog", copy=False).reshape(-1), requirements="W")
+    values, given = complete_rows(chunk, rows, weights, freq_weights, "drop")
+    dropped = rows.size - values.size
+    return (values, None, dropped) if given is None else (values[given > 0], given[given > 0], dropped)
 
 
 def _survey(chunk: Any, weights: Any, freq_weights: Any) -> Survey:
-    values, given = _read(chunk, weights, freq_weights)
-    absent = np.isnan(as_floats(chunk, "endog", copy=False)).reshape(-1)
-    if given is not None:
-        absent |= np.isnan(as_floats(freq_weights if weights is None else weights, "weights")).reshape(-1)
+    values, given, dropped = _read(chunk, weights, freq_weights)
     sums = (values.size, values.size) if given is None else (given.sum(), given @ given)
-    counts = np.array([absent.size, absent.sum(), values.size, *sums], float)
+    counts = np.array([len(chunk), dropped, values.size, *sums], float)
     if values.size == 0:
         return Survey(counts, values, values)
     stride = values.size // KEPT_PER_CHUNK + 1
@@ -104,4 +99,5 @@ def _survey(chunk: Any, weights: Any, freq_weights: Any) -> Survey:
 
 
 def _bin(nodes: Floats, chunk: Any, weights: Any, freq_weights: Any) -> Floats:
-    return bin_linearly(nodes, *_read(chunk, weights, freq_weights))
+    values, given, _ = _read(chunk, weights, freq_weights)
+    return bin_linearly(nodes, values, given)

@@ -12,6 +12,7 @@ import numpy as np
 from rdens.arrays import Floats, kernel, leaf_kernel
 
 ROUNDING = 1e-15
+SOLUTION_FLOOR = 10.0  # a returned u is good to an ulp of abs(u) plus this, the largest shift of its origin
 
 
 class Differences(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rdens.arrays import Floats, kernel
+from rdens.arrays import Floats, Indices, kernel
 from rdens.problem.inputs import as_floats, check_aligned, check_choice, column_names
 
 NARROWEST, WIDEST = 1e-280, 1e300
@@ -38,9 +38,8 @@ class Sample:
         if self.row_weights is None:
             return self.rows, None
         weights = self.row_weights / self.row_weights.max()
-        weights /= (
-            weights.sum() if self.ndim == 1 else np.sort(weights).sum()
-        )  # re-meshing amplifies rounding
+        # Re-meshing amplifies rounding, so there the sum must not depend on the order of the rows.
+        weights /= weights.sum() if self.ndim == 1 else np.sort(weights).sum()
         kept = weights > 0
         return (self.rows, weights) if kept.all() else (self.rows[kept], weights[kept])
 
@@ -73,7 +72,7 @@ class Sample:
         """The rows of positive weight and their weights, in an order that does not depend on the input's."""
         points, weights = self.weighted
         weights = np.full(len(points), 1 / len(points)) if weights is None else weights
-        order = np.lexsort((weights, *np.atleast_2d(points.T)[::-1]))
+        order = _canonical_order(points, weights)
         return points[order], weights[order]
 
     @cached_property
@@ -197,9 +196,13 @@ def _all_finite(values: Floats) -> bool:
     return bad == 0
 
 
-def _merge_rows(rows: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+def _canonical_order(rows: Floats, weights: Floats | None) -> Indices:
     """Ties are ordered by weight, so that even the rounding is independent of the order of the rows."""
-    order = np.lexsort((*(() if weights is None else (weights,)), *rows.T[::-1]))
+    return np.lexsort((*(() if weights is None else (weights,)), *np.atleast_2d(rows.T)[::-1]))
+
+
+def _merge_rows(rows: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+    order = _canonical_order(rows, weights)
     rows = rows[order] + 0.0
     firsts = np.flatnonzero(np.r_[True, (rows[1:] != rows[:-1]).any(axis=1)])
     totals = np.add.reduceat(np.ones(len(rows)) if weights is None else weights[order], firsts)

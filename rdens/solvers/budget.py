@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from rdens.errors import NoSolutionError
-from rdens.problem.differences import jumps_of
+from rdens.problem.differences import SOLUTION_FLOOR, jumps_of
 from rdens.problem.grid import GridProblem
 from rdens.problem.regularizers import Penalty
 from rdens.problem.statement import Problem
@@ -37,7 +37,7 @@ def grid_on_budget(grid: GridProblem, penalty: Penalty, budget: float, options: 
     def spend(lam: float) -> tuple[Solution, float]:
         solution = solve_on_grid(grid, precise, lam)
         unit = solution.unit
-        jumps, rounding = jumps_of(grid.differences(unit), solution.u, floor=10.0)
+        jumps, rounding = jumps_of(grid.differences(unit), solution.u, SOLUTION_FLOOR)
         jumps, spans = np.maximum(np.abs(jumps) - rounding * (penalty.p == 1), 0.0), grid.spans(unit)
         roughness = float(spans @ (jumps / spans) ** penalty.p)
         return solution, roughness * penalty.price_factor(grid.family, unit) * grid.family.affine(unit)[0]
