@@ -6,7 +6,7 @@ CONDA ?= $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(
 
 .PHONY: demo test test-python test-r figures bench
 
-demo: $(VENV)/kernels.stamp
+demo: $(VENV)/rdens.stamp
 	$(BIN)/python vignettes/demo.py
 
 test: test-python test-r
@@ -29,26 +29,20 @@ test-r: export RDENS_MEDDE_REFERENCES := $(abspath tests/data/medde)
 test-r: export R_LIBS := $(abspath build/rdens.Rcheck)
 test-r: $(R_ENV)/rdens.stamp
 	rm -rf build/rdens* && mkdir -p build
-	export NUMBA_CACHE_DIR="$$(python conftest.py)" && set -e && \
-	(cd build && R CMD build ../R && R CMD check --no-manual rdens_*.tar.gz) && \
-	! grep -E '^Status:.*(ERROR|WARNING)' build/rdens.Rcheck/00check.log && \
+	cd build && R CMD build ../R && R CMD check --no-manual rdens_*.tar.gz
+	! grep -E '^Status:.*(ERROR|WARNING)' build/rdens.Rcheck/00check.log
 	python -m pytest -q -o addopts= tests/test_rpy2.py
 endif
 
-figures: $(VENV)/kernels.stamp
+figures: $(VENV)/rdens.stamp
 	$(BIN)/python vignettes/figures.py
 
-bench: $(VENV)/test.stamp $(VENV)/kernels.stamp
+bench: $(VENV)/test.stamp
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/features.py
 
 $(VENV)/rdens.stamp: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install -q -e .
-	touch $@
-
-# numba's cache misses an edit to a callee in another file, so any edit clears it.
-$(VENV)/kernels.stamp: $(VENV)/rdens.stamp $(shell find rdens -name '*.py')
-	find rdens -name '*.nb[ic]' -delete
 	touch $@
 
 $(VENV)/test.stamp: $(VENV)/rdens.stamp

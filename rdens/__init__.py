@@ -9,8 +9,8 @@ from rdens.inference.bootstrap import BootstrapResults
 from rdens.mixture.model import ConvexMixture
 from rdens.mixture.results import ConvexMixtureResults
 from rdens.model import KDEConvex, load
-from rdens.problem.family import RenyiFamily
-from rdens.problem.regularizers import Concave, Decreasing, Increasing, Penalty
+from rdens.numerics.family import RenyiFamily
+from rdens.regularizers import Concave, Decreasing, Increasing, Penalty
 from rdens.results import KDEConvexResults
 
 __version__ = "0.1.0"

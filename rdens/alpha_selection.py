@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rdens.arrays import Floats, Seed
+from rdens.checks import as_count
+from rdens.data.sample import Sample
 from rdens.densities.distribution import as_generator
 from rdens.errors import ConvergenceError
-from rdens.inference.parallel import run_tasks
 from rdens.model import KDEConvex
-from rdens.problem.family import RenyiFamily
-from rdens.problem.inputs import as_count
-from rdens.problem.sample import Sample
+from rdens.numerics.family import RenyiFamily
+from rdens.parallel import run_tasks
 from rdens.results import KDEConvexResults
 
 ALPHAS = (0.25, 0.5, 0.75, 1.0)

@@ -1,12 +1,14 @@
 """Array types, and the decorators that compile loops over them."""
 
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from rdens.kernel_cache import KernelCache
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -18,11 +20,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function, **options: Any) -> Function:
     """Compile on first use and cache on disk. Pass writable C-ordered arrays, so that it compiles once."""
-    jit = partial(numba.njit, error_model="numpy", nogil=True, no_cfunc_wrapper=True, **options)
-    try:
-        return cast(Function, jit(cache=True)(function))
-    except RuntimeError:  # no writable cache folder anywhere: compile in every process
-        return cast(Function, jit(function))
+    options |= {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+    compiled = numba.njit(**options)(function)
+    with suppress(RuntimeError):  # no writable cache folder anywhere: compile in every process
+        compiled._cache = KernelCache(function)
+    return cast(Function, compiled)
 
 
 def leaf_kernel(function: Function) -> Function:

@@ -9,12 +9,12 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from rdens.arrays import Floats
+from rdens.checks import as_count, as_number, check_choice
+from rdens.data.sample import read_sample
 from rdens.errors import ConvergenceError, ConvergenceWarning
-from rdens.inference.estimation import estimate
-from rdens.problem.inputs import as_count, as_number, check_choice
-from rdens.problem.regularizers import Concave, Regularizer
-from rdens.problem.sample import read_sample
-from rdens.problem.statement import Problem, state_problem
+from rdens.fitting.estimation import estimate
+from rdens.problem import Problem, state_problem
+from rdens.regularizers import Concave, Regularizer
 from rdens.results import KDEConvexResults
 from rdens.solvers.dispatch import uses_cvxpy
 from rdens.solvers.solution import Options

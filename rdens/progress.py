@@ -4,14 +4,18 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-DELAY = 2.0
+DELAY = 2.0  # seconds; shorter work is over before anyone wonders
+
+
+def is_interactive() -> bool:
+    """Whether someone is watching: a terminal or a notebook."""
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
 
 
 @contextmanager
 def progress_bar(wanted: bool | None, name: str, unit: str, total: int | None = None) -> Iterator[Callable]:
     """Yield `advance(note="")`. With `wanted=None`, a terminal or notebook gets a bar after two seconds."""
-    interactive = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    if not (interactive if wanted is None else wanted):
+    if not (is_interactive() if wanted is None else wanted):
         yield lambda note="": None
         return
     from tqdm import tqdm

@@ -10,14 +10,15 @@ from numpy.typing import ArrayLike
 
 from rdens.arrays import Floats, Indices, Seed
 from rdens.certificate import Certificate
+from rdens.checks import as_count
+from rdens.data.inputs import as_floats
 from rdens.densities.distribution import Distribution
 from rdens.densities.law import Law
+from rdens.fitting.laws import law_of
 from rdens.inference.bootstrap import BootstrapResults, Resampler, draws_smoothly, resample, with_lam_fixed
 from rdens.inference.intervals import pivot_intervals
-from rdens.inference.laws import law_of
-from rdens.problem.inputs import as_count, as_floats
-from rdens.problem.regularizers import Concave, Penalty
-from rdens.problem.statement import Problem
+from rdens.problem import Problem
+from rdens.regularizers import Concave, Penalty
 from rdens.solvers.solution import Solution
 from rdens.storage import to_text, write_atomically
 

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from rdens.problem.family import RenyiFamily
-from rdens.problem.regularizers import Concave, Decreasing, Increasing, Penalty
-from rdens.problem.sample import Sample
-from rdens.problem.statement import Problem
+from rdens.data.sample import Sample
+from rdens.numerics.family import RenyiFamily
+from rdens.problem import Problem
+from rdens.regularizers import Concave, Decreasing, Increasing, Penalty
 from rdens.solvers.solution import Solution
 
 FORMAT, VERSION = "rdens-fit", 1

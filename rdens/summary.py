@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rdens.problem.statement import MOST_VERTICES
+from rdens.problem import MOST_VERTICES
 from rdens.tables import Entries, TextSummary, numbers
 
 if TYPE_CHECKING:

@@ -17,13 +17,8 @@ import rdens
 from rdens import Decreasing, KDEConvex, Penalty
 
 PACKAGE = Path(rdens.__file__).parent
-BASE = {"arrays", "errors", "progress"}
-MAY_IMPORT = {
-    "problem": BASE,
-    "solvers": BASE | {"problem"},
-    "densities": BASE | {"problem"},
-    "inference": BASE | {"problem", "solvers", "densities"},
-}
+BASE = {"arrays", "errors", "progress", "checks", "numerics", "data"}
+MAY_IMPORT = {"numerics": BASE, "data": BASE, "densities": BASE}
 
 
 def imports_of(node):
@@ -75,7 +70,7 @@ def test_import_works_where_nothing_can_be_written():
 import tempfile
 def refuse(*args, **kwargs): raise PermissionError
 tempfile.TemporaryFile = refuse  # numba's probe of each cache folder
-from rdens.problem.family import height
+from rdens.numerics.family import height
 print(height(2.0, -0.5))
 """
     assert float(python(code)) == 0.25

@@ -8,9 +8,9 @@ import pytest
 from scipy.interpolate import LinearNDInterpolator
 from scipy.spatial import Delaunay
 
-from rdens.problem.hull import Hull
-from rdens.problem.mesh import Mesh
-from rdens.problem.simplex_integrals import second_moments
+from rdens.numerics.hull import Hull
+from rdens.numerics.mesh import Mesh
+from rdens.numerics.simplex_integrals import second_moments
 
 
 def exact_moment(u, i, j, power, rho):

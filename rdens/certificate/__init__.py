@@ -8,8 +8,8 @@ from importlib import import_module
 from types import ModuleType
 
 from rdens.arrays import Floats
-from rdens.problem.inputs import as_number
-from rdens.problem.statement import Problem
+from rdens.checks import as_number
+from rdens.problem import Problem
 from rdens.solvers.solution import Solution
 
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from rdens.arrays import Floats
 from rdens.certificate.measures import FAILED, Measures, dual_entropy
-from rdens.problem.differences import SOLUTION_FLOOR, apply_transpose, jumps_of, residual_size
-from rdens.problem.grid import GridProblem
-from rdens.problem.regularizers import Penalty
-from rdens.problem.statement import Problem
+from rdens.numerics.differences import SOLUTION_FLOOR, apply_transpose, jumps_of, residual_size
+from rdens.problem import Problem
+from rdens.regularizers import Penalty
 from rdens.solvers.solution import Solution
+from rdens.spaces.grid import GridProblem
 
 SCOPE = "grid"
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from rdens.arrays import Floats
 from rdens.certificate.measures import FAILED, Measures, dual_entropy
-from rdens.problem.frame import magnification
-from rdens.problem.hessians import HessianGrid
-from rdens.problem.lattice import Lattice
-from rdens.problem.statement import Problem
+from rdens.numerics.frame import magnification
+from rdens.problem import Problem
 from rdens.solvers.solution import Solution
+from rdens.spaces.hessians import HessianGrid
+from rdens.spaces.lattice import Lattice
 
 SCOPE = "grid"
 

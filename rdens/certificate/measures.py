@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rdens.arrays import Floats
-from rdens.problem.family import RenyiFamily
+from rdens.numerics.family import RenyiFamily
 
 
 class Measures(NamedTuple):

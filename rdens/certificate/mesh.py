@@ -6,11 +6,11 @@ import numpy as np
 
 from rdens.arrays import Floats, Indices
 from rdens.certificate.measures import FAILED, Measures
-from rdens.problem.frame import magnification, standardise
-from rdens.problem.hull import Hull
-from rdens.problem.mesh import Mesh
-from rdens.problem.simplex_integrals import hat_integrals, log_power_mean
-from rdens.problem.statement import Problem
+from rdens.numerics.frame import magnification, standardise
+from rdens.numerics.hull import Hull
+from rdens.numerics.mesh import Mesh
+from rdens.numerics.simplex_integrals import hat_integrals, log_power_mean
+from rdens.problem import Problem
 from rdens.solvers.solution import Solution
 
 SCOPE = "mesh"

@@ -4,9 +4,8 @@ import numpy as np
 
 from rdens.arrays import Floats, Indices, kernel
 from rdens.certificate.measures import FAILED, Measures
-from rdens.problem.integrals import MASS, knot_integrals
-from rdens.problem.statement import Problem
-from rdens.problem.tents import (
+from rdens.numerics.integrals import MASS, knot_integrals
+from rdens.numerics.tents import (
     coarse_cells,
     data_masses,
     depth,
@@ -16,6 +15,7 @@ from rdens.problem.tents import (
     split_cells,
     tent_masses,
 )
+from rdens.problem import Problem
 from rdens.solvers.solution import Solution
 
 SCOPE = "exact"

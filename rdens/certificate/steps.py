@@ -4,10 +4,10 @@ import numpy as np
 
 from rdens.arrays import Floats, kernel
 from rdens.certificate.measures import FAILED, Measures, dual_entropy
-from rdens.problem.regularizers import Increasing, Penalty
-from rdens.problem.statement import Problem
-from rdens.problem.tube import tube_of
+from rdens.problem import Problem
+from rdens.regularizers import Increasing, Penalty
 from rdens.solvers.solution import Solution
+from rdens.spaces.tube import tube_of
 
 SCOPE = "exact"
 

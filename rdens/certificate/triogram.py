@@ -5,10 +5,10 @@ import numpy as np
 from rdens.arrays import Floats
 from rdens.certificate.measures import FAILED, Measures
 from rdens.certificate.mesh import Balance
-from rdens.problem.lattice import crease_prices, crease_sizes, trapezoid_rule
-from rdens.problem.regularizers import Penalty
-from rdens.problem.statement import Problem
+from rdens.problem import Problem
+from rdens.regularizers import Penalty
 from rdens.solvers.solution import Solution
+from rdens.spaces.lattice import crease_prices, crease_sizes, trapezoid_rule
 
 SCOPE = "grid"
 

@@ -5,7 +5,7 @@ from importlib.resources import files
 import numpy as np
 
 from rdens.arrays import Floats
-from rdens.problem.inputs import check_choice
+from rdens.checks import check_choice
 
 __all__ = ["crimtab", "faithful", "star_velocities"]
 

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from rdens.arrays import Floats, Seed
+from rdens.checks import as_count, as_number, check_choice
+from rdens.data.inputs import as_floats, in_order
 from rdens.densities.law import Law, UnivariateLaw
-from rdens.problem.inputs import as_count, as_floats, as_number, check_choice, in_order
-from rdens.problem.moments import moments
+from rdens.numerics.moments import moments
 
 
 class Distribution:

@@ -12,7 +12,7 @@ from scipy import special
 
 from rdens.arrays import Floats, Indices
 from rdens.densities.slabs import cut_into_slabs
-from rdens.problem.family import log_drops
+from rdens.numerics.family import log_drops
 
 NEGLIGIBLE_DROP = 60.0
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from rdens.arrays import Floats
 from rdens.densities.piecewise import PiecewiseLaw
-from rdens.problem.mesh import shapes
-from rdens.problem.simplex_integrals import hat_integrals
+from rdens.numerics.mesh import shapes
+from rdens.numerics.simplex_integrals import hat_integrals
 
 ACCURACY, HALVINGS, BATCH = 1e-6, 30, 256
 

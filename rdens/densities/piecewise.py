@@ -10,7 +10,7 @@ from rdens.densities import segments
 from rdens.densities.law import UnivariateLaw
 from rdens.densities.segments import DROP, LOG_PEAK, REACH, Z
 from rdens.densities.slabs import cut_into_slabs
-from rdens.problem.family import log_drops
+from rdens.numerics.family import log_drops
 
 
 class PiecewiseLaw(UnivariateLaw):

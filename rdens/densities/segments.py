@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from rdens.arrays import Floats, kernel
-from rdens.problem.family import box_cox, height, log_drop
-from rdens.problem.search import locate
+from rdens.numerics.family import box_cox, height, log_drop
+from rdens.numerics.search import locate
 
 # ORIGIN is the denser end, REACH the signed distance to the other, DROP the fall of log f over it.
 # LEFT_F and LEFT_Z anchor the segment at its left end; LEFT_F is NaN where that would lose digits.

@@ -9,10 +9,10 @@ from rdens.arrays import Floats, kernel
 from rdens.densities.joins import Joins, cut_into_joins, positive_volume
 from rdens.densities.law import Law
 from rdens.densities.marginal import marginal_law
-from rdens.problem.family import height, log_drop, log_drops
-from rdens.problem.frame import magnification, standardise
-from rdens.problem.mesh import Mesh
-from rdens.problem.simplex_integrals import hat_integrals
+from rdens.numerics.family import height, log_drop, log_drops
+from rdens.numerics.frame import magnification, standardise
+from rdens.numerics.mesh import Mesh
+from rdens.numerics.simplex_integrals import hat_integrals
 
 QUADRATURE_BUDGET = 200_000
 

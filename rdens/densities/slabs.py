@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rdens.arrays import Floats, Indices
-from rdens.problem.family import box_coxes
+from rdens.numerics.family import box_coxes
 
 GAUSS_NODES, GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(12)
 

@@ -17,7 +17,7 @@ from rdens.densities.piecewise import PiecewiseLaw
 from rdens.densities.simplicial import SimplicialLaw
 from rdens.densities.smoothed_line import SmoothedLine
 from rdens.densities.walls import Walls, box_fold, box_images
-from rdens.problem.simplex_integrals import hat_integrals
+from rdens.numerics.simplex_integrals import hat_integrals
 
 MOST_PIECES, SMALL_ENOUGH = 8000, 0.7
 

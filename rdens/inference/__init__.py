@@ -1,1 +1,1 @@
-"""Tuning, intervals and resampling, built on problems, solvers and densities."""
+"""Smoothing, intervals, resampling and tests."""

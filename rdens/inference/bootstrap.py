@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 
 from rdens.arrays import Floats, Seed
+from rdens.checks import as_number, check_choice
+from rdens.data.cloud import check_cloud
+from rdens.data.inputs import as_floats
+from rdens.data.sample import Sample, check_spread
 from rdens.densities.distribution import as_generator
 from rdens.densities.law import Law
 from rdens.errors import ConvergenceError
-from rdens.inference.parallel import run_tasks
-from rdens.problem.frame import check_cloud
-from rdens.problem.inputs import as_floats, as_number, check_choice
-from rdens.problem.regularizers import Concave, Decreasing, Increasing, Penalty
-from rdens.problem.sample import Sample, check_spread
-from rdens.problem.statement import Problem
+from rdens.parallel import run_tasks
+from rdens.problem import Problem
+from rdens.regularizers import Concave, Decreasing, Increasing, Penalty
 
 MOST_DRAWS = 10**8
 

@@ -11,12 +11,12 @@ import numpy as np
 from scipy import special
 
 from rdens.arrays import Floats
+from rdens.checks import as_number
 from rdens.densities.law import Law
 from rdens.densities.walls import Walls
-from rdens.problem.differences import jumps_of
-from rdens.problem.inputs import as_number
-from rdens.problem.regularizers import Concave, Penalty
-from rdens.problem.statement import Problem
+from rdens.numerics.differences import jumps_of
+from rdens.problem import Problem
+from rdens.regularizers import Concave, Penalty
 from rdens.solvers.solution import Solution
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from rdens.arrays import Floats
+from rdens.data.inputs import as_floats
 from rdens.densities.distribution import Distribution
 from rdens.densities.law import Law
 from rdens.densities.piecewise import PiecewiseLaw
@@ -13,10 +14,9 @@ from rdens.densities.simplicial import SimplicialLaw
 from rdens.densities.smoothed_line import SmoothedLine
 from rdens.densities.smoothed_plane import SmoothedPlane
 from rdens.densities.walls import Walls
-from rdens.problem.inputs import as_floats
-from rdens.problem.moments import moments
-from rdens.problem.regularizers import Concave
-from rdens.problem.statement import Problem
+from rdens.numerics.moments import moments
+from rdens.problem import Problem
+from rdens.regularizers import Concave
 
 CAP = 2.0  # in rule-of-thumb bandwidths
 HEAVY_TAILS = 5.0  # the sample's variance over the robust one

@@ -11,11 +11,11 @@ import dask.array
 import numpy as np
 
 from rdens.arrays import Floats
-from rdens.problem.auto_grid import LEVELS, graded_nodes
-from rdens.problem.grid import bin_linearly
-from rdens.problem.inputs import as_floats, column_names
-from rdens.problem.sample import Sample, complete_rows, missing_error, read_sample
-from rdens.problem.statement import Problem, state_problem
+from rdens.data.inputs import as_floats, column_names
+from rdens.data.sample import Sample, complete_rows, missing_error, read_sample
+from rdens.numerics.auto_grid import LEVELS, graded_nodes
+from rdens.numerics.binning import bin_linearly
+from rdens.problem import Problem, state_problem
 
 KEPT_PER_CHUNK, CELLS = 2000, 1500
 

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from rdens.checks import as_number
+from rdens.data.inputs import as_floats
+from rdens.data.sample import Sample, read_sample
 from rdens.model import KDEConvex
-from rdens.problem.auto_grid import LEVELS, graded_nodes
-from rdens.problem.inputs import as_floats, as_number
-from rdens.problem.regularizers import Concave, Decreasing, Penalty, Regularizer
-from rdens.problem.sample import Sample, read_sample
-from rdens.problem.statement import Problem, state_problem
+from rdens.numerics.auto_grid import LEVELS, graded_nodes
+from rdens.problem import Problem, state_problem
+from rdens.regularizers import Concave, Decreasing, Penalty, Regularizer
 
 DEFAULT_NODES, DEFAULT_LAMBDA = 300, 0.5
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rdens.arrays import Floats
-from rdens.problem.regularizers import Concave
-from rdens.problem.statement import state_problem
+from rdens.problem import state_problem
+from rdens.regularizers import Concave
 from rdens.storage import to_text
 
 if TYPE_CHECKING:

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from rdens.checks import as_count
 from rdens.densities.distribution import Distribution
 from rdens.errors import ConvergenceError
-from rdens.inference.laws import law_of
+from rdens.fitting.laws import law_of
 from rdens.interop.medde import medde_model
 from rdens.interop.medde_fields import medde_fields
 from rdens.model import KDEConvex
-from rdens.problem.inputs import as_count
-from rdens.problem.regularizers import Concave
+from rdens.regularizers import Concave
 from rdens.results import KDEConvexResults
 from rdens.storage import REGULARIZERS, from_text
 

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rdens.arrays import Floats, Seed
+from rdens.checks import as_count, as_number
+from rdens.data.sample import Sample
 from rdens.densities.distribution import as_generator
 from rdens.errors import ConvergenceWarning, NoSolutionError
 from rdens.mixture.results import ConvexMixtureResults
 from rdens.mixture.start import gaussian_starts
 from rdens.model import KDEConvex
-from rdens.problem.inputs import as_count, as_number
-from rdens.problem.moments import moments
-from rdens.problem.sample import Sample
+from rdens.numerics.moments import moments
 from rdens.progress import progress_bar
 from rdens.results import KDEConvexResults
 

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from rdens.arrays import Floats, Indices
+from rdens.data.inputs import as_floats, in_order
 from rdens.mixture.start import gaussian_log_density
 from rdens.model import KDEConvex
-from rdens.problem.inputs import as_floats, in_order
 from rdens.results import KDEConvexResults
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from rdens.arrays import Floats
-from rdens.problem.moments import moments
+from rdens.numerics.moments import moments
 
 TRIES, MOST_POINTS = 8, 3000
 

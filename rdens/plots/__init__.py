@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
+from rdens.checks import check_choice
 from rdens.densities.picture import new_axes
 from rdens.plots import multivariate, univariate
-from rdens.problem.inputs import check_choice
 
 if TYPE_CHECKING:
     from rdens.results import KDEConvexResults

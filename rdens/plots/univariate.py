@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rdens.arrays import Floats
+from rdens.data.sample import Sample
 from rdens.densities.picture import draw_density, name_axes
-from rdens.problem.regularizers import Penalty
-from rdens.problem.sample import Sample
+from rdens.regularizers import Penalty
 
 if TYPE_CHECKING:
     from rdens.results import KDEConvexResults

@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from rdens.errors import NoSolutionError
-from rdens.problem.differences import SOLUTION_FLOOR, jumps_of
-from rdens.problem.grid import GridProblem
-from rdens.problem.regularizers import Penalty
-from rdens.problem.statement import Problem
-from rdens.problem.tube import least_lam
-from rdens.solvers.grid import solve_on_grid
+from rdens.numerics.differences import SOLUTION_FLOOR, jumps_of
+from rdens.problem import Problem
+from rdens.regularizers import Penalty
+from rdens.solvers.grid.attempts import solve_on_grid
 from rdens.solvers.solution import Options, Solution
 from rdens.solvers.taut_string import solve_taut_string
+from rdens.spaces.grid import GridProblem
+from rdens.spaces.tube import least_lam
 
 
 def string_on_budget(problem: Problem, budget: float) -> Solution:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rdens.arrays import Floats
 from rdens.errors import ConvergenceError
-from rdens.problem.family import RenyiFamily
+from rdens.numerics.family import RenyiFamily
 from rdens.solvers.solution import Options
 
 # Tight settings, the name of the iteration limit, and the tolerance that the certificate then holds.

@@ -12,12 +12,12 @@ import numpy as np
 from scipy import sparse
 
 from rdens.arrays import Floats
-from rdens.problem.grid import GridProblem
-from rdens.problem.regularizers import Penalty
+from rdens.regularizers import Penalty
 from rdens.solvers import conic
-from rdens.solvers.grid import grid_solution
-from rdens.solvers.pilot import flattened, pilot_drops
+from rdens.solvers.grid.attempts import grid_solution
+from rdens.solvers.grid.pilot import flattened, pilot_drops
 from rdens.solvers.solution import Options, Solution
+from rdens.spaces.grid import GridProblem
 
 
 @dataclass

@@ -11,15 +11,15 @@ import cvxpy as cp
 import numpy as np
 
 from rdens.arrays import Floats
-from rdens.problem.family import RenyiFamily, log_drops
-from rdens.problem.frame import magnification, standardise
-from rdens.problem.hessians import HessianGrid
-from rdens.problem.regularizers import Concave
-from rdens.problem.sample import Sample
-from rdens.problem.statement import Problem
+from rdens.data.sample import Sample
+from rdens.numerics.family import RenyiFamily, log_drops
+from rdens.numerics.frame import magnification, standardise
+from rdens.problem import Problem
+from rdens.regularizers import Concave
 from rdens.solvers import conic
-from rdens.solvers.remesh import solve_by_remeshing
+from rdens.solvers.remesh.rounds import solve_by_remeshing
 from rdens.solvers.solution import Options, Solution
+from rdens.spaces.hessians import HessianGrid
 
 Report = tuple[str, int, float]
 LOWEST_PILOT = 0.03  # for alpha >= 1, whose tails on a grid can be far above those of the gridless fit

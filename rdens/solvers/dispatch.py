@@ -4,14 +4,14 @@ import numpy as np
 
 from rdens.arrays import Floats
 from rdens.errors import NoSolutionError
-from rdens.problem.grid import GridProblem
-from rdens.problem.regularizers import Concave, Penalty
-from rdens.problem.statement import Problem
-from rdens.solvers.active_set import solve_active_set
+from rdens.problem import Problem
+from rdens.regularizers import Concave, Penalty
+from rdens.solvers.active_set.rounds import solve_active_set
 from rdens.solvers.budget import grid_on_budget, string_on_budget
-from rdens.solvers.grid import solve_on_grid
+from rdens.solvers.grid.attempts import solve_on_grid
 from rdens.solvers.solution import Options, Solution
 from rdens.solvers.taut_string import solve_taut_string
+from rdens.spaces.grid import GridProblem
 
 
 def uses_cvxpy(problem: Problem, options: Options) -> bool:

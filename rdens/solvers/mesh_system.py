@@ -7,8 +7,8 @@ import qdldl
 from scipy import sparse
 
 from rdens.arrays import Floats, Indices, kernel, leaf_kernel
-from rdens.problem.mesh import Creases
-from rdens.problem.simplex_integrals import hat_integrals
+from rdens.numerics.mesh import Creases
+from rdens.numerics.simplex_integrals import hat_integrals
 from rdens.solvers import interior_point as ipm
 
 PROBES = 32

@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 
 from rdens.arrays import Floats, Indices
-from rdens.problem.family import log_drops
-from rdens.problem.frame import standardise
-from rdens.problem.mesh import Mesh
+from rdens.numerics.family import log_drops
+from rdens.numerics.frame import standardise
+from rdens.numerics.mesh import Mesh
 
 
 @dataclass(eq=False)

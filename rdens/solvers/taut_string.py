@@ -10,9 +10,9 @@ import math
 import numpy as np
 
 from rdens.arrays import Flags, Floats, Indices, kernel
-from rdens.problem.statement import Problem
-from rdens.problem.tube import Tube, tube_of
+from rdens.problem import Problem
 from rdens.solvers.solution import Solution
+from rdens.spaces.tube import Tube, tube_of
 
 STRIDE = 64
 SPARSE_ROUNDS = 5

@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from rdens.arrays import Floats
-from rdens.problem.family import RenyiFamily, log_drop
-from rdens.problem.frame import magnification, standardise
-from rdens.problem.lattice import Lattice, crease_prices, crease_sizes, trapezoid_rule
-from rdens.problem.simplex_integrals import anchored, log_power_mean
+from rdens.numerics.family import RenyiFamily, log_drop
+from rdens.numerics.frame import magnification, standardise
+from rdens.numerics.simplex_integrals import anchored, log_power_mean
 from rdens.solvers.budget import search_for_lam
 from rdens.solvers.interior_point import interior_point
 from rdens.solvers.mesh_system import MeshSystem
 from rdens.solvers.solution import Options, Solution
+from rdens.spaces.lattice import Lattice, crease_prices, crease_sizes, trapezoid_rule
 
 MAX_STEPS = 300
 

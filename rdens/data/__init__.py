@@ -1,0 +1,1 @@
+"""Reading what users pass, and the observations that come of it."""

@@ -1,0 +1,233 @@
+"""The weighted sample P_n."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rdens.arrays import Floats, Indices, kernel
+from rdens.checks import check_choice
+from rdens.data.inputs import as_floats, check_aligned, column_names
+
+NARROWEST, WIDEST = 1e-280, 1e300
+
+
+@dataclass(eq=False)
+class Sample:
+    """Observations in input order: shape (n,) in one dimension, (n, d) above.
+
+    `row_weights` are as the user gave them, zeros included; `counted` says that they are frequencies.
+    Where the rows are only the nodes that the data were binned to, `reduced` holds the data's `nobs` and
+    effective size.
+    """
+
+    rows: Floats
+    row_weights: Floats | None = None
+    counted: bool = False
+    names: tuple[str, ...] | None = None
+    reduced: tuple[int, float] | None = None
+
+    @property
+    def ndim(self) -> int:
+        return 1 if self.rows.ndim == 1 else self.rows.shape[1]
+
+    @cached_property
+    def weighted(self) -> tuple[Floats, Floats | None]:
+        """The rows of positive weight, and weights that sum to 1 (None where all are equal)."""
+        if self.row_weights is None:
+            return self.rows, None
+        weights = self.row_weights / self.row_weights.max()
+        # Re-meshing amplifies rounding, so there the sum must not depend on the order of the rows.
+        weights /= weights.sum() if self.ndim == 1 else np.sort(weights).sum()
+        kept = weights > 0
+        return (self.rows, weights) if kept.all() else (self.rows[kept], weights[kept])
+
+    @cached_property
+    def distinct(self) -> tuple[Floats, Floats]:
+        """The sorted distinct points, and their total weights."""
+        points, weights = self.weighted
+        if points.ndim > 1:
+            return _merge_rows(points, weights)
+        if weights is None:
+            points = points.copy()
+            points.sort()
+            weights = np.empty(points.size)
+            weights.fill(1.0 / points.size)
+        else:
+            order = points.argsort()
+            points, weights = points[order], weights[order]
+        count = _merge_ties(points, weights)
+        return points[:count], weights[:count]
+
+    @cached_property
+    def rounded(self) -> tuple[Floats, Floats]:
+        """`distinct` in one dimension, merging values that only arithmetic split, as 0.1 + 0.2 and 0.3."""
+        points, weights = self.distinct
+        apart = np.diff(points, prepend=-np.inf) > 1e-9 * np.ptp(self.quantiles([0.1, 0.9]))
+        return points[apart], np.add.reduceat(weights, np.flatnonzero(apart))
+
+    @cached_property
+    def sorted_rows(self) -> tuple[Floats, Floats]:
+        """The rows of positive weight and their weights, in an order that does not depend on the input's."""
+        points, weights = self.weighted
+        weights = np.full(len(points), 1 / len(points)) if weights is None else weights
+        order = _canonical_order(points, weights)
+        return points[order], weights[order]
+
+    @cached_property
+    def extent(self) -> tuple[tuple[float, float], ...]:
+        """The least and greatest value of positive weight, for each axis."""
+        points = self.weighted[0]
+        return (_extremes(points),) if points.ndim == 1 else tuple(map(_extremes, points.T))
+
+    @property
+    def axis_names(self) -> tuple[str, ...]:
+        return self.names or (("x",) if self.ndim == 1 else tuple(f"x{i + 1}" for i in range(self.ndim)))
+
+    @property
+    def nobs(self) -> float:
+        """The sum of the frequencies, or else the number of rows of positive weight."""
+        if self.reduced is not None:
+            return self.reduced[0]
+        if self.counted and self.row_weights is not None:
+            return int(self.row_weights.sum())
+        return len(self.weighted[0])
+
+    @property
+    def effective_size(self) -> float:
+        """The sample size for tuning and intervals: Kish's, where weights are relative."""
+        if self.reduced is not None:
+            return self.reduced[1]
+        weights = self.weighted[1]
+        return self.nobs if weights is None or self.counted else 1.0 / float(weights @ weights)
+
+    def column(self, axis: int) -> "Sample":
+        """One axis of a multivariate sample."""
+        rows, weights = self.distinct
+        return Sample(rows[:, axis].copy(), weights)
+
+    def quantiles(self, levels: Any) -> Floats:
+        """Quantiles of a one-dimensional sample."""
+        points, weights = self.distinct
+        return np.interp(levels, np.cumsum(weights) - weights / 2, points)
+
+
+def read_sample(endog: Any, weights: Any = None, freq_weights: Any = None, missing: str = "raise") -> Sample:
+    """Validate and copy the user's data."""
+    check_choice(missing, "missing", ("raise", "drop"))
+    rows = as_floats(endog, "endog")
+    if rows.ndim == 2 and rows.shape[1] == 1:
+        rows = rows.reshape(-1)
+    if rows.ndim not in (1, 2) or rows.size == 0:
+        raise ValueError(
+            f"endog must be n values or n rows of d columns, with at least two distinct values; "
+            f"got shape {rows.shape}."
+        )
+    if rows.ndim == 2 and rows.shape[0] == 1:
+        raise ValueError(f"endog has one row of {rows.size} columns. Rows are observations: transpose it.")
+    rows, row_weights = complete_rows(endog, rows, weights, freq_weights, missing)
+    if rows.size == 0 or (row_weights is not None and not row_weights.any()):
+        raise ValueError("No observation is left: two distinct values with positive weight are needed.")
+    sample = Sample(rows, row_weights, freq_weights is not None, column_names(endog))
+    if rows.ndim == 1:
+        check_spread(*sample.extent[0])
+    return sample
+
+
+def check_spread(low: float, high: float) -> None:
+    if low == high:
+        raise ValueError(f"Every value is {low:g}, but two distinct values with positive weight are needed.")
+    if not NARROWEST < high - low < WIDEST:
+        raise ValueError(
+            f"The data span {high - low:g}, outside the limits of {NARROWEST:g} to {WIDEST:g}; rescale them."
+        )
+
+
+def _read_weights(endog: Any, size: int, weights: Any, freq_weights: Any) -> Floats | None:
+    if weights is None and freq_weights is None:
+        return None
+    if weights is not None and freq_weights is not None:
+        raise ValueError("Give weights (relative) or freq_weights (counts), not both.")
+    name, given = ("weights", weights) if freq_weights is None else ("freq_weights", freq_weights)
+    values = as_floats(given, name)
+    if values.shape not in ((size,), (size, 1)):
+        raise ValueError(f"{name} needs one value for each of the {size} rows; got shape {values.shape}.")
+    check_aligned(endog, given, name)
+    if (values < 0).any():
+        raise ValueError(f"{name} holds {(values < 0).sum()} negative value(s); weights must be 0 or more.")
+    if freq_weights is not None and (np.abs(values - np.round(values)) > 1e-6).any():
+        raise ValueError("freq_weights are counts and must be whole numbers; pass fractions as weights=.")
+    return values.reshape(-1) if freq_weights is None else np.round(values.reshape(-1))
+
+
+def complete_rows(
+    endog: Any, rows: Floats, weights: Any, freq_weights: Any, missing: str
+) -> tuple[Floats, Floats | None]:
+    """The rows of `endog` and their validated weights, with missing values refused or dropped."""
+    given = _read_weights(endog, len(rows), weights, freq_weights)
+    if _all_finite(rows.reshape(-1)) and (given is None or _all_finite(given)):
+        return rows, given
+    table = rows.reshape(len(rows), -1)
+    absent: Any = np.isnan(table).any(axis=1)
+    if np.isinf(table).any():
+        raise ValueError(f"endog holds {np.isinf(table).sum()} infinite value(s); remove or replace them.")
+    if given is not None:
+        if np.isinf(given).any():
+            raise ValueError("The weights hold an infinite value; they must be finite.")
+        absent |= np.isnan(given)
+    if missing == "raise":
+        raise missing_error(absent.sum(), len(rows), weighted=given is not None)
+    return rows[~absent], None if given is None else given[~absent]
+
+
+def missing_error(absent: int, size: int, *, weighted: bool) -> ValueError:
+    return ValueError(
+        f"{absent} of {size} rows have a missing value (NaN, NA or masked) in the data"
+        f'{" or weights" * weighted}; pass missing="drop" to leave them out.'
+    )
+
+
+@kernel
+def _all_finite(values: Floats) -> bool:
+    bad = 0
+    for i in range(values.size):
+        bad += not abs(values[i]) < math.inf
+    return bad == 0
+
+
+def _canonical_order(rows: Floats, weights: Floats | None) -> Indices:
+    """Ties are ordered by weight, so that even the rounding is independent of the order of the rows."""
+    return np.lexsort((*(() if weights is None else (weights,)), *np.atleast_2d(rows.T)[::-1]))
+
+
+def _merge_rows(rows: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+    order = _canonical_order(rows, weights)
+    rows = rows[order] + 0.0
+    firsts = np.flatnonzero(np.r_[True, (rows[1:] != rows[:-1]).any(axis=1)])
+    totals = np.add.reduceat(np.ones(len(rows)) if weights is None else weights[order], firsts)
+    return rows[firsts], totals / totals.sum()
+
+
+def _extremes(values: Floats) -> tuple[float, float]:
+    return float(np.minimum.reduce(values)), float(np.maximum.reduce(values))
+
+
+@kernel
+def _merge_ties(points: Floats, weights: Floats) -> int:
+    """Move the distinct sorted points and their total weights to the front; return their number."""
+    first_tie = 1
+    while first_tie < points.size and points[first_tie] != points[first_tie - 1]:
+        first_tie += 1
+    last, lost = first_tie - 1, 0.0
+    for i in range(first_tie, points.size):
+        if points[i] == points[last]:
+            # Kahan's summation: a million tied weights must still add up exactly.
+            term = weights[i] - lost
+            total = weights[last] + term
+            weights[last], lost = total, (total - weights[last]) - term
+        else:
+            last += 1
+            points[last], weights[last], lost = points[i], weights[i], 0.0
+    return last + 1

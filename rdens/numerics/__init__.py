@@ -1,0 +1,1 @@
+"""The entropy family, integrals, meshes, hulls and banded algebra. Nothing here knows of data or fits."""

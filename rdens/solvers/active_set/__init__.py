@@ -1,0 +1,1 @@
+"""The gridless concave fit in one dimension."""

@@ -1,0 +1,1 @@
+"""The native solver on a one-dimensional grid."""

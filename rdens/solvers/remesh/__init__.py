@@ -1,0 +1,1 @@
+"""The gridless concave fit above one dimension."""
