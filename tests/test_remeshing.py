@@ -134,7 +134,8 @@ def test_a_perturbed_fit_fails_its_certificate():
         ([[0, 0], [1, 1], [0, 0]], "Too few points"),
         (normal(50).T, "transpose"),
         (normal(3).T, "transposed"),
-        (normal(50, 4), "limit is 3"),
+        (normal(50, 7), "limit is 6"),
+        (normal(30, 3) @ normal(3, 5), "subspace of 3 dimensions"),
         (normal(9) * 1e-200, "Rescale"),
     ],
 )

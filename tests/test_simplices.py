@@ -54,6 +54,14 @@ def test_interpolation_matches_scipy_and_binning_is_its_transpose(ndim):
     np.testing.assert_array_equal(mesh.neighbours, triangulation.neighbors)
 
 
+@pytest.mark.parametrize("ndim", [4, 5, 6])
+def test_neighbours_match_scipy_in_many_dimensions(ndim):
+    points = np.random.default_rng(0).normal(size=(40, ndim))
+    triangulation = Delaunay(points)
+    mesh = Mesh(points, triangulation.simplices.astype(np.int64))
+    np.testing.assert_array_equal(mesh.neighbours, triangulation.neighbors)
+
+
 def test_a_mesh_with_a_hole_does_not_tile_its_hull():
     points = np.random.default_rng(1).normal(size=(60, 2))
     hull, heights = Hull(points), 1 + (points**2).sum(axis=1)

@@ -7,7 +7,7 @@ import numpy as np
 from rdens.arrays import Floats
 from rdens.data.sample import NARROWEST, WIDEST, Sample
 
-MAX_DIMENSIONS = 3
+MAX_DIMENSIONS = 6
 FLATS = ("at one point", "on a line", "in a plane")
 
 
@@ -16,7 +16,9 @@ def check_cloud(sample: Sample) -> None:
     rows, ndim = sample.rows.shape
     if ndim > MAX_DIMENSIONS:
         hint = "Rows are observations: transpose it." if rows < ndim else "Select or project columns first."
-        raise ValueError(f"endog has {rows} rows of {ndim} columns, and the limit is 3 dimensions. {hint}")
+        raise ValueError(
+            f"endog has {rows} rows of {ndim} columns, and the limit is {MAX_DIMENSIONS} dimensions. {hint}"
+        )
     points = sample.distinct[0]
     if len(points) <= ndim:
         hint = " Rows are observations: should endog be transposed?" if rows < ndim else ""
@@ -33,8 +35,9 @@ def check_cloud(sample: Sample) -> None:
         )
     rank = _rank(points[:, spans > 0], spans[spans > 0])
     if rank < ndim:
+        flat = FLATS[rank] if rank < len(FLATS) else f"in a subspace of {rank} dimensions"
         raise ValueError(
-            f"The points lie {FLATS[rank]}, so they have no density in {ndim} dimensions. "
+            f"The points lie {flat}, so they have no density in {ndim} dimensions. "
             "Drop a column that the others determine."
         )
 

@@ -118,27 +118,39 @@ def shapes(points: Floats, simplices: Indices) -> tuple[Floats, Floats]:
 
 @kernel
 def _neighbours(simplices: Indices, size: int) -> Indices:
-    """Match facets, through a list of the unmatched ones at each lowest vertex."""
+    """Match facets in a hash table, whose key is the sum of the vertices' scrambled numbers."""
     count, corners = simplices.shape
     neighbours = np.full((count, corners), -1)
-    first, following = np.full(size, -1), np.empty(count * corners, np.int64)
-    keys = np.empty(count * corners, np.int64)
+    codes = np.empty(size, np.uint64)
+    for v in range(size):
+        codes[v] = _scrambled(np.uint64(v))
+    first, following = np.full(count * corners + 1, -1), np.empty(count * corners, np.int64)
+    keys = np.empty(count * corners, np.uint64)
     for s in range(count):
+        total = np.uint64(0)
         for i in range(corners):
-            low, high, total = size, 0, 0
-            for j in range(corners):
-                if j != i:
-                    low, high = min(low, simplices[s, j]), max(high, simplices[s, j])
-                    total += simplices[s, j]
-            facet, other = s * corners + i, first[low]
-            keys[facet] = total * size + high  # with the lowest vertex, this names up to three
+            total += codes[simplices[s, i]]
+        for i in range(corners):
+            facet = s * corners + i
+            keys[facet] = total - codes[simplices[s, i]]
+            bucket = (keys[facet] >> np.uint64(32)) * np.uint64(first.size) >> np.uint64(32)
+            other = first[bucket]
             while other >= 0 and keys[other] != keys[facet]:
                 other = following[other]
             if other < 0:
-                following[facet], first[low] = first[low], facet
+                following[facet], first[bucket] = first[bucket], facet
             else:
                 neighbours[s, i], neighbours[other // corners, other % corners] = other // corners, s
     return neighbours
+
+
+@leaf_kernel
+def _scrambled(number: np.uint64) -> np.uint64:
+    """SplitMix64. Two different sets of vertices share a sum of these with a chance of 2^-64."""
+    code = (number + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    code = (code ^ (code >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    code = (code ^ (code >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return code ^ (code >> np.uint64(31))
 
 
 @kernel
