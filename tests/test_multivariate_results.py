@@ -74,7 +74,7 @@ def test_shapes_and_special_points():
     np.testing.assert_array_equal(special, [-np.inf, -np.inf, -np.inf, np.nan])
     np.testing.assert_allclose(res.logpdf(res.knots), -res.params, atol=1e-9)
     with pytest.raises(ValueError, match=r"marginal\(axis\)"):
-        res.cdf([0, 0])
+        res.sf([0, 0])
 
 
 def test_summary_states_the_scope_and_the_rounds():

@@ -1,18 +1,19 @@
 """The public, vectorised methods of every fitted distribution."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
 from rdens.arrays import Floats, Seed
 from rdens.checks import as_count, as_number, check_choice
 from rdens.data.inputs import as_floats, in_order
 from rdens.densities.law import Law, UnivariateLaw
 from rdens.numerics.moments import moments
+
+Axis = int | str
 
 
 class Distribution:
@@ -45,8 +46,10 @@ class Distribution:
         return self._map(self._line("dlogpdf").dlogpdf, x)
 
     def cdf(self, x: ArrayLike) -> Floats:
-        """P(X <= x)."""
-        return self._map(self._line("cdf").cdf, x)
+        """P(X <= x); in two dimensions, that both coordinates are at most those of x."""
+        if self.ndim > 2:
+            raise ValueError(f"cdf needs one or two dimensions, not {self.ndim}; try marginal([i, j]).cdf.")
+        return self._map(self._law.cdf if self.ndim == 1 else self._plane_cdf, x)
 
     def sf(self, x: ArrayLike) -> Floats:
         """P(X > x), accurate far into the right tail."""
@@ -95,9 +98,15 @@ class Distribution:
         return np.hypot.reduce((points - self.mean()).T * np.sqrt(masses), axis=-1)
 
     def moment(self, order: int) -> Any:
-        """E[X^order], of each axis in d >= 2."""
+        """E[X^order], of each axis in d >= 2; infinite or NaN where heavy tails make it diverge."""
+        order = as_count(order, "order", least=0)
+        if self.ndim > 1:
+            return np.array([self.marginal(axis).moment(order) for axis in range(self.ndim)])
+        lower, upper = self._law.tail_indices()[:, 0] <= order
+        if lower or upper:
+            return np.float64(((-1) ** order * math.inf if lower else 0.0) + (math.inf if upper else 0.0))
         points, masses = self._law.quadrature()
-        return masses @ points ** as_count(order, "order", least=0)
+        return masses @ points**order
 
     def median(self) -> float:
         """The quantile at 1/2."""
@@ -106,6 +115,13 @@ class Distribution:
     def mode(self) -> Any:
         """A point of highest density."""
         return self._law.mode()
+
+    def modes(self) -> Floats:
+        """Every local maximum of the density, highest first: shape (k,), or (k, d) in d >= 2.
+
+        A flat top counts once, and so do maxima between which the density dips by less than 0.1%.
+        """
+        return self._law.modes()
 
     def interval(self, confidence: ArrayLike = 0.95) -> tuple[Floats, Floats]:
         """The central interval that holds this much probability."""
@@ -119,26 +135,30 @@ class Distribution:
         """The Renyi entropy log(integral of f^order) / (1 - order); Shannon's at order 1."""
         if order == math.inf:
             return -float(self.logpdf(self.mode()))
-        excess = as_number(order, "order") - 1
-        if order == 0:
-            return math.log(self._law.volume())
-        log_f, masses = self._law.log_quadrature()
-        kept = (masses > 0) & (log_f > -np.inf)
-        log_f, masses = log_f[kept], masses[kept]
-        shannon = -float(masses @ log_f)
-        exponent = excess * (log_f + shannon)
-        if exponent.max() < 30:  # keeps its digits as the order nears 1
-            return shannon - (math.log1p(masses @ np.expm1(exponent)) / excess if excess else 0.0)
-        return shannon - float(special.logsumexp(exponent + np.log(masses))) / excess
+        order = as_number(order, "order")
+        return self._law.entropy(order) if order else math.log(self._law.volume())
 
-    def marginal(self, axis: int | str) -> "Distribution":
-        """The one-dimensional distribution along an axis, given by number or by name."""
-        if isinstance(axis, str):
-            check_choice(axis, "axis", self._names)
-            axis = self._names.index(axis)
-        if as_count(axis, "axis", least=-self.ndim) >= self.ndim:
-            raise ValueError(f"axis must be below {self.ndim}, the number of dimensions; got {axis}.")
-        return Distribution(self._law.marginal(int(axis) % self.ndim), (self._names[int(axis)],))
+    def marginal(self, axis: Axis | Sequence[Axis]) -> "Distribution":
+        """The distribution of one axis or of a list of axes, each given by number or by name."""
+        axes = self._axes([axis] if isinstance(axis, str) or not np.iterable(axis) else axis)
+        law = self._law if axes == tuple(range(self.ndim)) else self._law.marginal(axes)
+        return Distribution(law, tuple(self._names[k] for k in axes))
+
+    def conditional(self, given: Mapping[Axis, float]) -> "Distribution":
+        """The distribution of the other axes where some, by number or by name, have the `given` values."""
+        if not hasattr(given, "items"):
+            raise TypeError(f"given must map axes to values, such as {{0: 1.5}}; got {given!r}.")
+        axes = self._axes(list(given.keys()))
+        if len(axes) == self.ndim:
+            raise ValueError("given fixes every axis; leave at least one free, or use pdf().")
+        values = [as_number(value, f"The value of axis {axis!r}") for axis, value in given.items()]
+        section = self._law.conditional(dict(zip(axes, values, strict=True)))
+        if section is None:
+            raise ValueError(
+                f"The density is 0 wherever {dict(given)}, so there is no conditional distribution. "
+                "Stay within the data, or use predictive().conditional()."
+            )
+        return Distribution(section.law, tuple(name for k, name in enumerate(self._names) if k not in axes))
 
     def to_scipy(self) -> Any:
         """The same distribution as a frozen `scipy.stats.rv_continuous`."""
@@ -164,6 +184,25 @@ class Distribution:
 
     def _curve(self) -> tuple[Floats, Floats]:
         return self._law.curve()
+
+    def _plane_cdf(self, points: Floats) -> Floats:
+        known, values = ~np.isnan(points).any(axis=1), np.full(len(points), np.nan)
+        values[known] = self._law.cdf(points[known]).clip(0, 1)
+        return values
+
+    def _axes(self, axes: Iterable[Axis]) -> tuple[int, ...]:
+        numbers = tuple(map(self._axis, axes))
+        if not numbers or len(set(numbers)) < len(numbers):
+            raise ValueError(f"Name at least one axis, and none twice; got {axes!r}.")
+        return numbers
+
+    def _axis(self, axis: Axis) -> int:
+        if isinstance(axis, str):
+            check_choice(axis, "axis", self._names)
+            return self._names.index(axis)
+        if as_count(axis, "axis", least=-self.ndim) >= self.ndim:
+            raise ValueError(f"axis must be below {self.ndim}, the number of dimensions; got {axis}.")
+        return int(axis) % self.ndim
 
     def _line(self, method: str) -> UnivariateLaw:
         if not isinstance(self._law, UnivariateLaw):

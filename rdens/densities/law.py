@@ -1,10 +1,30 @@
 """What a fitted distribution must supply; `Distribution` builds the public methods on it."""
 
+import math
 from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from rdens.arrays import Floats
+from rdens.numerics.panels import first_true, gauss_rule, prominent_peaks, subdivide
+
+# The mass above a quantile of this many draws errs by at most 3.5e-4 (one standard deviation).
+THRESHOLD_DRAWS = 2_000_000
+CDF_NODES, CDF_WEIGHTS = np.polynomial.legendre.leggauss(64)
+# Maxima count as one unless log f dips by this much between them: interpolation on a grid ripples by less.
+LEAST_DIP = 1e-3
+FLAT = 1e-9  # values of log f this close are level, as a solver leaves them
+CURVE_POINTS = 400  # about one for every two pixels of a plot
+
+
+class Section(NamedTuple):
+    """A law where some axes are fixed: the law of the others, and the log-density of the fixed values."""
+
+    law: "Law"
+    log_density: float
 
 
 class Law(ABC):
@@ -27,12 +47,23 @@ class Law(ABC):
 
     @abstractmethod
     def quadrature(self) -> tuple[Floats, Floats]:
-        """Points and masses that integrate smooth functions against the density."""
+        """Points and masses that integrate smooth functions; above one dimension, at least quadratics."""
 
     def log_quadrature(self) -> tuple[Floats, Floats]:
         """log f and the masses, at points that integrate functions of f against the density."""
         points, masses = self.quadrature()
         return self.logpdf(points), masses
+
+    def entropy(self, order: float) -> float:
+        """Renyi's entropy, of a finite order other than 0."""
+        log_f, masses = self.log_quadrature()
+        kept = (masses > 0) & (log_f > -np.inf)
+        log_f, masses, excess = log_f[kept], masses[kept], order - 1
+        shannon = -float(masses @ log_f)
+        exponent = excess * (log_f + shannon)
+        if exponent.max() < 30:  # keeps its digits as the order nears 1
+            return shannon - (math.log1p(masses @ np.expm1(exponent)) / excess if excess else 0.0)
+        return shannon - float(special.logsumexp(exponent + np.log(masses))) / excess
 
     @abstractmethod
     def volume(self) -> float:
@@ -42,12 +73,44 @@ class Law(ABC):
     def curve(self) -> tuple[Floats, Floats]:
         """Points, and the density there, to draw it by."""
 
-    def marginal(self, axis: int) -> "Law":
-        return self
+    def marginal(self, axes: tuple[int, ...]) -> "Law":
+        """The law of these distinct axes, in this order, which is not the law's own."""
+        raise NotImplementedError(f"{type(self).__name__} has no marginals.")
+
+    def conditional(self, given: dict[int, float]) -> Section | None:
+        """The law where some axes have the given values; None where their density is 0."""
+        raise NotImplementedError(f"{type(self).__name__} has no conditionals.")
+
+    def cdf(self, x: Floats) -> Floats:
+        """In two dimensions, P(X1 <= x1, X2 <= x2): the conditional cdf, integrated over quantiles of X1."""
+        first, out = self.marginal((0,)), np.zeros(len(x))
+        assert isinstance(first, UnivariateLaw)
+        for i, share in enumerate(first.cdf(x[:, 0].copy())):
+            for value, weight in zip(first.ppf(share * (CDF_NODES + 1) / 2), CDF_WEIGHTS, strict=True):
+                if section := self.conditional({0: value}):
+                    out[i] += share * weight / 2 * section.law.cdf(x[i, 1:].copy())[0]
+        return out
+
+    def modes(self) -> Floats:
+        """Every local maximum, highest first. A law that can have several must override this."""
+        return np.array([self.mode()])
+
+    def log_threshold(self, level: float) -> float:
+        """The log-density above which the law holds the mass `level`."""
+        heights = self._drawn_heights
+        return float(heights[min(int((1 - level) * heights.size), heights.size - 1)])
+
+    def tail_indices(self) -> Floats:
+        """The orders from which moments diverge: a row for the lower tails and one for the upper, by axis."""
+        return np.full((2, self.ndim), np.inf)
+
+    @cached_property
+    def _drawn_heights(self) -> Floats:
+        return np.sort(self.logpdf(self.sample(THRESHOLD_DRAWS, np.random.default_rng(0))))
 
 
 class UnivariateLaw(Law):
-    """A density on the line."""
+    """A distribution on the line. `pdf` leaves out its `atoms`; all else includes them."""
 
     ndim = 1
 
@@ -66,5 +129,69 @@ class UnivariateLaw(Law):
     @abstractmethod
     def isf(self, q: Floats) -> Floats: ...
 
+    @abstractmethod
+    def breaks(self) -> Floats:
+        """Sorted finite points around nearly all the mass, between which log f is smooth and moves by < 2."""
+
+    @property
+    def atoms(self) -> tuple[Floats, Floats]:
+        """The sorted values that have a mass of their own, and those masses."""
+        return np.empty(0), np.empty(0)
+
+    def ends(self) -> Floats:
+        """The two ends of the support."""
+        return self.ppf(np.array([0.0, 1.0]))
+
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         return self.ppf(rng.random(count))
+
+    def quadrature(self) -> tuple[Floats, Floats]:
+        points, weights = self._panel_rule()
+        values, masses = self.atoms
+        return np.r_[points, values], np.r_[weights * self.pdf(points), masses]
+
+    def volume(self) -> float:
+        if np.isinf(self.ends()).any():
+            return np.inf
+        points, weights = self._panel_rule()
+        return float(weights @ (self.logpdf(points) > -np.inf))
+
+    def curve(self) -> tuple[Floats, Floats]:
+        """Even in x and in probability. An unbounded tail is drawn until it holds 1e-4."""
+        ends = self.ends()
+        low, high = np.where(np.isinf(ends), self.ppf(np.array([1e-4, 1 - 1e-4])), ends)
+        quantiles = self.ppf(np.linspace(0, 1, CURVE_POINTS)).clip(low, high)
+        x = np.union1d(quantiles, np.linspace(low, high, CURVE_POINTS))
+        return x, self.pdf(x)
+
+    def mode(self) -> float:
+        return float(self.modes()[0])
+
+    def modes(self) -> Floats:
+        """A flat top counts once, at its middle."""
+        x, log_f = self.profile
+        peaks = prominent_peaks(log_f, LEAST_DIP)
+        middles = np.empty(peaks.size)
+        for k, peak in enumerate(peaks):
+            lower = np.r_[-1, np.flatnonzero(log_f < log_f[peak] - FLAT), x.size]
+            after = lower.searchsorted(peak)
+            first, last = lower[after - 1] + 1, lower[after] - 1
+            middles[k] = x[first] + (x[last] - x[first]) / 2
+        return middles[np.argsort(-log_f[peaks], kind="stable")]
+
+    @cached_property
+    def profile(self) -> tuple[Floats, Floats]:
+        """Sorted points between which f is monotone, and log f there. Each jump lies between two floats."""
+        breaks = self.breaks()
+        sides = np.r_[np.nextafter(breaks[1:], -np.inf), np.nextafter(breaks[:-1], np.inf)]
+        x = np.union1d(subdivide(breaks, 4), sides)  # a panel turns at most once in each quarter
+        signs = np.sign(self.dlogpdf(x))
+        turns = np.flatnonzero(signs[:-1] * signs[1:] < 0)
+        tops = first_true(lambda at: np.sign(self.dlogpdf(at)) != signs[turns], x[turns], x[turns + 1])
+        x = np.union1d(x, tops)
+        return x, self.logpdf(x)
+
+    def _panel_rule(self) -> tuple[Floats, Floats]:
+        breaks = self.breaks()
+        points, weights = gauss_rule(breaks[:-1], breaks[1:])
+        return points.ravel(), weights.ravel()

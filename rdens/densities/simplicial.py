@@ -66,7 +66,8 @@ class SimplicialLaw(Law):
         masses = np.concatenate([join.masses.ravel() for join in self._joins])
         return log_f, masses / masses.sum()
 
-    def marginal(self, axis: int) -> Law:
+    def marginal(self, axes: tuple[int, ...]) -> Law:
+        (axis,) = axes
         corners, u, _ = self._simplices()
         sizes = np.ptp(self.nodes, axis=0)
         across = np.delete(corners / sizes, axis, axis=2)

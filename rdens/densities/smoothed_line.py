@@ -55,6 +55,9 @@ class SmoothedLine(UnivariateLaw):
         peaks = np.r_[spline.derivative().roots(extrapolate=False), spline.x[[0, -1]]]
         return float(self._restore(peaks[np.nanargmax(spline(peaks))]))
 
+    def breaks(self) -> Floats:
+        return np.unique(self._restore(self._spline.x))
+
     def volume(self) -> float:
         return self.walls.high - self.walls.low
 

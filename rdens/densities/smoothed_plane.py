@@ -69,8 +69,9 @@ class SmoothedPlane(Law):
     def curve(self) -> tuple[Floats, Floats]:
         return self.base.nodes.copy(), self.pdf(self.base.nodes)
 
-    def marginal(self, axis: int) -> Law:
-        line = self.base.marginal(axis)
+    def marginal(self, axes: tuple[int, ...]) -> Law:
+        (axis,) = axes
+        line = self.base.marginal(axes)
         assert isinstance(line, PiecewiseLaw)
         return SmoothedLine(line, float(self.sds[axis]), self.walls[axis])
 
