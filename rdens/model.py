@@ -1,6 +1,5 @@
 """The model that users build and fit."""
 
-import sys
 import warnings
 from os import PathLike
 from pathlib import Path
@@ -10,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from rdens.arrays import Floats
 from rdens.checks import as_count, as_number, check_choice
-from rdens.data.sample import read_sample
+from rdens.data.containers import is_dask
+from rdens.data.sample import Sample, read_sample
 from rdens.errors import ConvergenceError, ConvergenceWarning
 from rdens.fitting.estimation import estimate
 from rdens.problem import Problem, state_problem
@@ -70,18 +70,18 @@ class KDEConvex:
         grid: Any = None,
         missing: str = "raise",
     ) -> None:
-        if hasattr(endog, "__dask_graph__") and hasattr(endog, "to_delayed"):
-            from rdens.interop.dask import reduced_problem
+        if is_dask(endog):
+            from rdens.interop.dask import reduced_sample
 
-            self._problem = reduced_problem(
-                endog, weights, freq_weights, missing, alpha, regularizer, bounds, grid
+            def given_nodes(thin: Sample) -> Floats:
+                return state_problem(thin, alpha, regularizer, bounds, grid).given_nodes()[0]
+
+            sample = reduced_sample(
+                endog, weights, freq_weights, missing, None if grid is None else given_nodes
             )
-            return
-        if "rpy2.rinterface" in sys.modules:
-            from rdens.interop.rpy2 import from_r
-
-            endog, weights, freq_weights = map(from_r, (endog, weights, freq_weights))
-        sample = read_sample(endog, weights, freq_weights, missing)
+            grid = None if grid is None else sample.rows
+        else:
+            sample = read_sample(endog, weights, freq_weights, missing)
         self._problem = state_problem(sample, alpha, regularizer, bounds, grid)
 
     @classmethod

@@ -1,6 +1,9 @@
 """A statsmodels Summary in which every cell stays text, in HTML and LaTeX too."""
 
+import csv
 import html
+import io
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import zip_longest
@@ -17,6 +20,8 @@ LATEX_ESCAPES = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
+# The start of a cell that a spreadsheet would run: an operator, unless it is the sign of a number.
+FORMULA = re.compile(r"^(?=[=@]|[+-](?!(inf|nan|[-+\d.e, ])*$))")
 
 
 class TextSummary(Summary):
@@ -24,7 +29,12 @@ class TextSummary(Summary):
 
     def __init__(self, blocks: Mapping[str, Entries], notes: Sequence[str] = ()) -> None:
         self._blocks = {title: _two_columns(entries) for title, entries in blocks.items()}
-        self._notes, self.extra_txt = notes, "\n".join(notes) or None
+        self.extra_txt = "\n".join(notes) or None
+
+    @property
+    def _notes(self) -> list[str]:
+        """The lines of `extra_txt`, which statsmodels's `add_extra_txt` sets."""
+        return (self.extra_txt or "").splitlines()
 
     @cached_property
     def tables(self) -> list[SimpleTable]:
@@ -38,6 +48,15 @@ class TextSummary(Summary):
         for title, rows in self._blocks.items():
             lines += [title.center(width), "=" * width, *(layout.format(*row) for row in rows), "=" * width]
         return "\n".join([*lines, *self._notes])
+
+    def as_csv(self) -> str:
+        rows = [row for title, block in self._blocks.items() for row in ([title], *block)]
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows(
+            [FORMULA.sub("'", cell) for cell in row] + [""] * (4 - len(row))
+            for row in rows + [[note] for note in self._notes]
+        )
+        return text.getvalue()
 
     def as_html(self) -> str:
         tables = (

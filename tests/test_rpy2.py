@@ -53,3 +53,13 @@ def test_the_r_examples_in_the_docs_run(page, tmp_path):
     (tmp_path / "page.R").write_text("options(warn = 2)\n" + code_of(page, "r"))
     run = subprocess.run(["Rscript", "page.R"], cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
+
+
+def test_r_values_are_read_alike_by_every_method():
+    res = KDEConvex([4, 0, 1, 9]).fit()
+    assert_array_equal(res.cdf(r("c(1L, NA)")), [res.cdf(1), np.nan])
+    assert_array_equal(res.ppf(r("c(TRUE, NA)")), [9, np.nan])
+    with pytest.raises(ValueError, match="R factor"):
+        res.cdf(r("factor(c(4, 9))"))
+    plane = KDEConvex(r("faithful[1:30, ]"), alpha=1).fit()
+    assert_array_equal(plane.pdf(r("faithful[1:30, 2:1]")), plane.fittedvalues)

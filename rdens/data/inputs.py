@@ -3,12 +3,29 @@
 import decimal
 import math
 import numbers
+import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from rdens.arrays import Floats
+from rdens.data.containers import (
+    Columns,
+    as_series,
+    columns_of,
+    entries_of,
+    is_dask,
+    is_instance,
+    is_plain,
+    row_labels,
+    series_name,
+)
 
+EXACT_INTEGERS = 2**53  # floats hold every integer up to this
+MOST_COLUMNS = 8  # a wider array is no sample, and is not worth a pass over each column
+# The names that pandas, polars, numpy, R and rdens itself give to columns that have none.
+AUTOMATIC_NAME = re.compile(r"(column_|f|V|X|x)?\d+")
 TEXT = "text; convert it to numbers first, for instance with pandas.to_numeric"
 REMEDIES = {
     "c": "complex values; pass the real part or the modulus",
@@ -21,49 +38,105 @@ REMEDIES = {
 
 
 def as_floats(values: Any, name: str, *, copy: bool = True) -> Floats:
-    """A C-ordered float array, with NaN for every kind of missing value."""
+    """A C-ordered float array from any container, with NaN for every kind of missing value."""
+    if not is_plain(values):
+        values = _unwrap(values, name)
     try:
         array = np.asarray(values)
     except ValueError as error:
         raise ValueError(f"{name} must be numbers in rows of equal length: {error}") from None
+    masked = type(values) is not np.ndarray and np.ma.isMaskedArray(values)
     kind = array.dtype.kind
     if kind == "O":
-        array = np.array([_as_float(item, name) for item in array.flat]).reshape(array.shape)
+        array = _from_objects(array, name)
     elif kind in "iu":
-        _check_integers_fit(array, name)
+        _check_integers_fit(values if masked else array, name)
     elif kind not in "fb":
         remedy = REMEDIES.get(kind, f"values of type {array.dtype}; pass plain numbers")
         raise ValueError(f"{name} holds {remedy}.")
-    if type(values) is not np.ndarray and np.ma.isMaskedArray(values):
+    if masked:
         array = np.where(np.ma.getmaskarray(values), np.nan, array)
     return np.array(array, dtype=np.float64, order="C", copy=copy or None)
 
 
 def column_names(values: Any) -> tuple[str, ...] | None:
-    """The names that a series or a data frame carries."""
-    if hasattr(values, "columns") and len(values.shape) == 2:
+    """The names that a series or a table carries."""
+    if is_dask(values) and hasattr(values, "columns") and values.ndim == 2:  # without computing it
         return tuple(map(str, values.columns))
-    name = getattr(values, "name", None)
-    return None if name is None else (str(name),)
+    if (columns := columns_of(values)) is not None:
+        return tuple(name for name, _ in columns)
+    name = series_name(values)
+    is_one_column = getattr(values, "ndim", 1) == 1 or values.shape[1:] == (1,)
+    return (name,) if name is not None and is_one_column else None
 
 
 def in_order(values: Any, names: tuple[str, ...]) -> Any:
-    """Of a data frame that has all of several `names`, those columns in order; else the values as given."""
-    if len(names) > 1 and hasattr(values, "iloc") and hasattr(values, "columns"):
-        columns = column_names(values) or ()
-        if len(set(names)) == len(names) and set(names) <= set(columns):
-            return values.iloc[:, [columns.index(name) for name in names]]
-    return values
+    """Points to evaluate a fit at, with their columns matched to the fit's `names`.
+
+    Columns are taken by position only where one side has no names of the user's choosing.
+    """
+    if is_plain(values):
+        return values
+    columns = columns_of(values) or (entries_of(values) if len(names) > 1 else None)
+    if columns is None:
+        return values
+    labels = [label for label, _ in columns]
+    if len(set(names)) == len(names) and all(labels.count(name) == 1 for name in names):
+        return _stack([columns[labels.index(name)] for name in names], "The argument")
+    if len(names) == 1 or tuple(labels) == names or _are_automatic(labels) or _are_automatic(names):
+        return _stack(columns, "The argument")
+    unmatched = [name for name in names if labels.count(name) != 1] or names
+    raise ValueError(
+        f"The fit's columns are {list(names)}, but the points have {labels}, with no single column "
+        f"{unmatched[0]!r}. Rename them, or pass an array to match columns by position."
+    )
 
 
-def check_aligned(values: Any, weights: Any, name: str) -> None:
-    """Rows are matched by position, which is ambiguous for pandas objects with different indexes."""
-    left, right = getattr(values, "index", None), getattr(weights, "index", None)
-    if left is not None and hasattr(left, "equals") and hasattr(right, "equals") and not left.equals(right):
+def check_aligned(first: Any, second: Any, names: tuple[str, str]) -> None:
+    """Rows are matched by position, which is ambiguous where they are labelled in different ways."""
+    left, right = row_labels(first), row_labels(second)
+    if left is not None and right is not None and not left.equals(right):
         raise ValueError(
-            f"endog and {name} have different pandas indexes. Align them with {name}.loc[endog.index], "
-            f"or pass {name}.to_numpy() to match rows by position."
+            f"{names[0]} and {names[1]} have different indexes. Align them, as in "
+            f"{names[1]}.loc[{names[0]}.index], or pass {names[1]}.to_numpy() to match rows by position."
         )
+
+
+def _are_automatic(names: Sequence[str]) -> bool:
+    return all(AUTOMATIC_NAME.fullmatch(name) for name in names)
+
+
+def _unwrap(values: Any, name: str) -> Any:
+    """The contents of a table, a series or an R object, in a form that numpy reads without loss."""
+    if (columns := columns_of(values)) is not None:
+        return _stack(columns, name)
+    if is_instance(values, "rpy2.rinterface", "Sexp"):
+        from rdens.data.r_objects import r_floats
+
+        return r_floats(values, name)
+    series = as_series(values)
+    if series is None:
+        return values
+    if series.dtype.is_integer() and series.null_count():  # to_numpy would round them to floats unseen
+        return np.ma.masked_array(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
+    return series.to_numpy()
+
+
+def _stack(columns: Columns, name: str) -> Floats:
+    arrays = [as_floats(column, f"{name}'s column {label!r}", copy=False) for label, column in columns]
+    if len({array.shape for array in arrays}) > 1:
+        raise ValueError(f"{name} has columns of unequal shapes: {[array.shape for array in arrays]}.")
+    for _, column in columns[1:]:
+        check_aligned(columns[0][1], column, ("first_column", "other_column"))
+    return np.stack(arrays, axis=-1) if arrays else np.empty((0, 0))
+
+
+def _from_objects(array: np.ndarray, name: str) -> Floats:
+    floats = np.array([_as_float(item, name) for item in array.flat]).reshape(array.shape)
+    if (np.abs(floats) > EXACT_INTEGERS).any():
+        whole = np.reshape([isinstance(item, numbers.Integral) for item in array.flat], array.shape)
+        _check_integers_fit(np.ma.masked_array(array, ~whole), name)
+    return floats
 
 
 def _as_float(item: Any, name: str) -> float:
@@ -83,12 +156,14 @@ def _as_float(item: Any, name: str) -> float:
 
 
 def _check_integers_fit(array: np.ndarray, name: str) -> None:
-    if array.size == 0 or array.ndim not in (1, 2):
+    """Refuse a column whose range floating point would cut into under a million steps."""
+    if array.ndim not in (1, 2) or array.shape[1:] > (MOST_COLUMNS,):
         return
-    for column in np.atleast_2d(array.T)[:8]:
-        low, high = int(column.min()), int(column.max())
+    for column in array.T if array.ndim == 2 else [array]:
+        present = column.compressed() if isinstance(column, np.ma.MaskedArray) else column
+        low, high = (int(present.min()), int(present.max())) if present.size else (0, 0)
         largest = max(abs(low), abs(high))
-        if largest > 2**53 and 0 < high - low < 1e-10 * largest:
+        if largest > EXACT_INTEGERS and 0 < high - low < 1e-10 * largest:
             raise ValueError(
                 f"{name} holds integers too large for floating point to tell apart; "
                 f"subtract an offset such as {low} first."

@@ -1,7 +1,8 @@
 """The weighted sample P_n."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,13 +11,15 @@ import numpy as np
 from rdens.arrays import Floats, Indices, kernel
 from rdens.checks import check_choice
 from rdens.data.inputs import as_floats, check_aligned, column_names
+from rdens.data.observations import Observations
 
+# The spans for which a density, and its products with a few sample sizes, stay within floating point.
 NARROWEST, WIDEST = 1e-280, 1e300
 
 
 @dataclass(eq=False)
-class Sample:
-    """Observations in input order: shape (n,) in one dimension, (n, d) above.
+class Sample(Observations):
+    """Exact observations in input order: shape (n,) in one dimension, (n, d) above.
 
     `row_weights` are as the user gave them, zeros included; `counted` says that they are frequencies.
     Where the rows are only the nodes that the data were binned to, `reduced` holds the data's `nobs` and
@@ -29,20 +32,11 @@ class Sample:
     names: tuple[str, ...] | None = None
     reduced: tuple[int, float] | None = None
 
+    exact = True
+
     @property
     def ndim(self) -> int:
         return 1 if self.rows.ndim == 1 else self.rows.shape[1]
-
-    @cached_property
-    def weighted(self) -> tuple[Floats, Floats | None]:
-        """The rows of positive weight, and weights that sum to 1 (None where all are equal)."""
-        if self.row_weights is None:
-            return self.rows, None
-        weights = self.row_weights / self.row_weights.max()
-        # Re-meshing amplifies rounding, so there the sum must not depend on the order of the rows.
-        weights /= weights.sum() if self.ndim == 1 else np.sort(weights).sum()
-        kept = weights > 0
-        return (self.rows, weights) if kept.all() else (self.rows[kept], weights[kept])
 
     @cached_property
     def distinct(self) -> tuple[Floats, Floats]:
@@ -82,26 +76,33 @@ class Sample:
         points = self.weighted[0]
         return (_extremes(points),) if points.ndim == 1 else tuple(map(_extremes, points.T))
 
-    @property
-    def axis_names(self) -> tuple[str, ...]:
-        return self.names or (("x",) if self.ndim == 1 else tuple(f"x{i + 1}" for i in range(self.ndim)))
+    def points(self, law: Any = None) -> "Sample":
+        return self
 
-    @property
-    def nobs(self) -> float:
-        """The sum of the frequencies, or else the number of rows of positive weight."""
-        if self.reduced is not None:
-            return self.reduced[0]
-        if self.counted and self.row_weights is not None:
-            return int(self.row_weights.sum())
-        return len(self.weighted[0])
+    def log_likelihoods(self, law: Any) -> Floats:
+        return law.logpdf(self.rows)
 
-    @property
-    def effective_size(self) -> float:
-        """The sample size for tuning and intervals: Kish's, where weights are relative."""
-        if self.reduced is not None:
-            return self.reduced[1]
-        weights = self.weighted[1]
-        return self.nobs if weights is None or self.counted else 1.0 / float(weights @ weights)
+    def reweighted(self, row_weights: Floats) -> "Sample":
+        return Sample(self.rows, row_weights, names=self.names)
+
+    def resample(self, rng: np.random.Generator) -> "Sample":
+        if self.counted:
+            points, weights = self.distinct
+            counts = rng.multinomial(round(self.effective_size), weights)
+            return Sample(points, counts.astype(float), True, self.names)
+        points, weights = self.sorted_rows  # each row keeps its relative weight
+        rows = rng.integers(len(points), size=len(points))
+        return Sample(points[rows], None if self.weighted[1] is None else weights[rows], names=self.names)
+
+    def kinds(self) -> dict[str, float]:
+        return {"Exact": self.nobs}
+
+    def empirical(self) -> tuple[Floats, Floats]:
+        points, weights = self.distinct
+        return points.repeat(2), np.r_[0.0, np.cumsum(weights)].repeat(2)[1:-1]
+
+    def mapped(self, forward: Callable[[Floats], Floats]) -> "Sample":
+        return replace(self, rows=forward(self.rows))
 
     def column(self, axis: int) -> "Sample":
         """One axis of a multivariate sample."""
@@ -130,6 +131,8 @@ def read_sample(endog: Any, weights: Any = None, freq_weights: Any = None, missi
     rows, row_weights = complete_rows(endog, rows, weights, freq_weights, missing)
     if rows.size == 0 or (row_weights is not None and not row_weights.any()):
         raise ValueError("No observation is left: two distinct values with positive weight are needed.")
+    if freq_weights is None and row_weights is not None and row_weights.min() == row_weights.max():
+        row_weights = None
     sample = Sample(rows, row_weights, freq_weights is not None, column_names(endog))
     if rows.ndim == 1:
         check_spread(*sample.extent[0])
@@ -145,16 +148,24 @@ def check_spread(low: float, high: float) -> None:
         )
 
 
-def _read_weights(endog: Any, size: int, weights: Any, freq_weights: Any) -> Floats | None:
-    if weights is None and freq_weights is None:
-        return None
+def weights_given(weights: Any, freq_weights: Any) -> tuple[str, Any]:
+    """The name of the argument that holds the weights, and its value."""
     if weights is not None and freq_weights is not None:
         raise ValueError("Give weights (relative) or freq_weights (counts), not both.")
-    name, given = ("weights", weights) if freq_weights is None else ("freq_weights", freq_weights)
+    return ("weights", weights) if freq_weights is None else ("freq_weights", freq_weights)
+
+
+def read_weights(endog: Any, size: int, weights: Any, freq_weights: Any) -> Floats | None:
+    """One validated weight for each row, with NaN where it is missing; None if there are no weights."""
+    name, given = weights_given(weights, freq_weights)
+    if given is None:
+        return None
     values = as_floats(given, name)
     if values.shape not in ((size,), (size, 1)):
         raise ValueError(f"{name} needs one value for each of the {size} rows; got shape {values.shape}.")
-    check_aligned(endog, given, name)
+    check_aligned(endog, given, ("endog", name))
+    if np.isinf(values).any():
+        raise ValueError(f"{name} holds an infinite value; weights must be finite.")
     if (values < 0).any():
         raise ValueError(f"{name} holds {(values < 0).sum()} negative value(s); weights must be 0 or more.")
     if freq_weights is not None and (np.abs(values - np.round(values)) > 1e-6).any():
@@ -166,7 +177,7 @@ def complete_rows(
     endog: Any, rows: Floats, weights: Any, freq_weights: Any, missing: str
 ) -> tuple[Floats, Floats | None]:
     """The rows of `endog` and their validated weights, with missing values refused or dropped."""
-    given = _read_weights(endog, len(rows), weights, freq_weights)
+    given = read_weights(endog, len(rows), weights, freq_weights)
     if _all_finite(rows.reshape(-1)) and (given is None or _all_finite(given)):
         return rows, given
     table = rows.reshape(len(rows), -1)
@@ -174,8 +185,6 @@ def complete_rows(
     if np.isinf(table).any():
         raise ValueError(f"endog holds {np.isinf(table).sum()} infinite value(s); remove or replace them.")
     if given is not None:
-        if np.isinf(given).any():
-            raise ValueError("The weights hold an infinite value; they must be finite.")
         absent |= np.isnan(given)
     if missing == "raise":
         raise missing_error(absent.sum(), len(rows), weighted=given is not None)

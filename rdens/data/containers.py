@@ -1,0 +1,110 @@
+"""What a container holds: its columns, their names and its row labels. Frames are read through narwhals."""
+
+import numbers
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+Columns = list[tuple[str, Any]]
+PLAIN = (np.ndarray, list, tuple, float, range, numbers.Number, np.generic, type(None))
+
+
+def is_plain(values: Any) -> bool:
+    """Whether numpy reads the values as they are, with no labels to lose."""
+    return isinstance(values, PLAIN) and not (isinstance(values, np.ndarray) and values.dtype.names)
+
+
+def is_dask(values: Any) -> bool:
+    """Whether the values are a Dask array, series or frame."""
+    return hasattr(values, "__dask_graph__") and hasattr(values, "to_delayed")
+
+
+def is_instance(values: Any, module: str, *classes: str) -> bool:
+    """`isinstance` for a library's classes, without importing the library."""
+    library = sys.modules.get(module)
+    return any(isinstance(values, getattr(library, name, ())) for name in classes)
+
+
+def as_series(values: Any) -> Any:
+    """One column of any data frame library as a narwhals series; None for anything else."""
+    import narwhals as nw
+
+    if is_instance(values, "pandas", "Index") or is_instance(
+        values, "pandas.api.extensions", "ExtensionArray"
+    ):
+        values = sys.modules["pandas"].Series(values)
+    elif is_instance(values, "pyarrow", "Array"):
+        values = sys.modules["pyarrow"].chunked_array([values])
+    series = nw.from_native(values, series_only=True, pass_through=True)
+    return series if isinstance(series, nw.Series) else None
+
+
+def columns_of(values: Any) -> Columns | None:
+    """The name and the values of each column of a table; None for anything else."""
+    if is_plain(values):
+        return None
+    if isinstance(values, np.ndarray):
+        return [(name, values[name]) for name in values.dtype.names or ()]
+    if is_instance(values, "rpy2.rinterface", "Sexp"):
+        from rdens.data.r_objects import r_columns
+
+        return r_columns(values)
+    if is_instance(values, "xarray", "Dataset"):
+        return [
+            (str(name), column.transpose(*values.dims, missing_dims="ignore"))
+            for name, column in values.items()
+        ]
+    if isinstance(values, Mapping):
+        return [(str(name), column) for name, column in values.items()]
+    if is_instance(values, "xarray", "DataArray"):
+        return entries_of(values) if values.ndim > 1 else None
+    return _frame_columns(values)
+
+
+def entries_of(values: Any) -> Columns | None:
+    """The entries along a last axis that is labelled with text, such as one row of a pandas frame."""
+    if is_instance(values, "pandas", "Series"):
+        labels, take = values.index, values.iloc.__getitem__
+    elif is_instance(values, "xarray", "DataArray") and values.ndim:
+        labels, take = values.indexes.get(values.dims[-1]), lambda j: values[..., j]
+    else:
+        return None
+    if labels is None or not any(isinstance(label, str) for label in labels):
+        return None
+    return [(str(label), take(j)) for j, label in enumerate(labels)]
+
+
+def series_name(values: Any) -> str | None:
+    """The name that the user gave to one column. A Dask array's `name` is only a key of its graph."""
+    if is_plain(values) or is_instance(values, "dask.array", "Array"):
+        return None
+    name = getattr(values, "name", None)
+    return None if name is None or str(name) == "" else str(name)
+
+
+def row_labels(values: Any) -> Any:
+    """The pandas index that labels the rows, or None where rows are known only by position."""
+    if is_instance(values, "pandas", "Series", "DataFrame"):
+        return values.index
+    if is_instance(values, "xarray", "DataArray", "Dataset"):
+        return values.indexes.get(next(iter(values.dims), None))
+    return None
+
+
+def _frame_columns(values: Any) -> Columns | None:
+    import narwhals as nw
+
+    names = None
+    if is_instance(values, "pandas", "DataFrame"):  # narwhals refuses repeated names
+        names, values = values.columns, values.set_axis(range(values.shape[1]), axis=1)
+    elif is_instance(values, "pyarrow", "RecordBatch"):
+        values = sys.modules["pyarrow"].Table.from_batches([values])
+    frame = nw.from_native(values, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.collect()
+    if not isinstance(frame, nw.DataFrame):
+        return None
+    names = frame.columns if names is None else names
+    return [(str(name), column) for name, column in zip(names, frame.iter_columns(), strict=True)]
