@@ -1,11 +1,15 @@
 """A law on the line with point masses beside its density."""
 
 import math
+from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 
 from rdens.arrays import Floats
-from rdens.densities.law import UnivariateLaw
+from rdens.data.sample import Sample
+from rdens.densities.law import Law, UnivariateLaw
+from rdens.densities.mixed import share_of
 
 
 class AtomicLaw(UnivariateLaw):
@@ -43,6 +47,14 @@ class AtomicLaw(UnivariateLaw):
         passed = (-self.sf(self.values)).searchsorted(-q)
         level = (q - self._above[passed]) / self.share
         return self._between_atoms(self.rest.isf(level.clip(0, 1)), level < 0, passed, q)
+
+    def continuous(self) -> UnivariateLaw:
+        return self.rest
+
+    def rebuilt(self, make: Callable[[Law, Sample], Law], sample: Sample) -> Law:
+        others = np.where(np.isin(sample.distinct[0], self.values), 0.0, 1.0)
+        rest = self.rest.rebuilt(make, share_of(sample, others))
+        return AtomicLaw(cast(UnivariateLaw, rest), self.values, self.masses)
 
     def breaks(self) -> Floats:
         return self.rest.breaks()

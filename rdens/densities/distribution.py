@@ -11,6 +11,7 @@ from rdens.arrays import Floats, Seed
 from rdens.checks import as_count, as_number, check_choice
 from rdens.data.inputs import as_floats, in_order
 from rdens.densities.law import Law, UnivariateLaw
+from rdens.densities.regions import Region, highest_region
 from rdens.numerics.moments import moments
 
 Axis = int | str
@@ -65,10 +66,7 @@ class Distribution:
 
     def hazard(self, x: ArrayLike) -> Floats:
         """pdf / sf; 0 where the density is."""
-        self._line("hazard")
-        density = self.pdf(x)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return np.where(density == 0, 0.0, density / self.sf(x))[()]
+        return self._map(self._line("hazard").hazard, x)
 
     def rvs(self, size: int | tuple[int, ...] | None = None, random_state: Seed = None) -> Floats:
         """Independent draws, of shape `size` (with a last axis of length d in d >= 2)."""
@@ -122,6 +120,15 @@ class Distribution:
         A flat top counts once, and so do maxima between which the density dips by less than 0.1%.
         """
         return self._law.modes()
+
+    def hdr(self, level: float = 0.95) -> Region:
+        """The highest-density region with the probability `level`.
+
+        It has the density's `threshold`, `contains(points)` and, in one dimension, `intervals`.
+        """
+        if not 0 < as_number(level, "level") < 1:
+            raise ValueError(f"level must lie between 0 and 1, such as 0.95; got {level}.")
+        return highest_region(self._law, float(level), self._map)
 
     def interval(self, confidence: ArrayLike = 0.95) -> tuple[Floats, Floats]:
         """The central interval that holds this much probability."""
@@ -209,7 +216,7 @@ class Distribution:
             raise ValueError(f"{method} needs one dimension, not {self.ndim}; try marginal(axis).{method}.")
         return self._law
 
-    def _map(self, function: Callable[[Floats], Floats], x: ArrayLike) -> Floats:
+    def _map(self, function: Callable[[Floats], Any], x: ArrayLike) -> Any:
         points = np.require(as_floats(in_order(x, self._names), "The argument", copy=False), requirements="W")
         if self.ndim == 1:
             return function(points.reshape(-1)).reshape(points.shape)[()]

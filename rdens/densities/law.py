@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ import numpy as np
 from scipy import special
 
 from rdens.arrays import Floats
+from rdens.data.sample import Sample
+from rdens.data.scales import Plain, Scale
 from rdens.numerics.panels import first_true, gauss_rule, prominent_peaks, subdivide
 
 # The mass above a quantile of this many draws errs by at most 3.5e-4 (one standard deviation).
@@ -17,6 +20,7 @@ CDF_NODES, CDF_WEIGHTS = np.polynomial.legendre.leggauss(64)
 # Maxima count as one unless log f dips by this much between them: interpolation on a grid ripples by less.
 LEAST_DIP = 1e-3
 FLAT = 1e-9  # values of log f this close are level, as a solver leaves them
+LEAST_SF = 1e-290  # below this a tail probability loses digits to underflow
 CURVE_POINTS = 400  # about one for every two pixels of a plot
 
 
@@ -104,6 +108,10 @@ class Law(ABC):
         """The orders from which moments diverge: a row for the lower tails and one for the upper, by axis."""
         return np.full((2, self.ndim), np.inf)
 
+    def rebuilt(self, make: Callable[["Law", Sample], "Law"], sample: Sample) -> "Law":
+        """The same mixture or atoms, with each density replaced by make(density, its share of the sample)."""
+        return make(self, sample)
+
     @cached_property
     def _drawn_heights(self) -> Floats:
         return np.sort(self.logpdf(self.sample(THRESHOLD_DRAWS, np.random.default_rng(0))))
@@ -137,6 +145,23 @@ class UnivariateLaw(Law):
     def atoms(self) -> tuple[Floats, Floats]:
         """The sorted values that have a mass of their own, and those masses."""
         return np.empty(0), np.empty(0)
+
+    def continuous(self) -> "UnivariateLaw":
+        """The law given that it avoids its atoms."""
+        return self
+
+    def unscaled(self) -> tuple["UnivariateLaw", Scale]:
+        """The law on the scale where it was fitted, and that scale."""
+        return self, Plain()
+
+    def hazard(self, x: Floats) -> Floats:
+        """Where sf underflows short of the support's end, the rate at which f falls stands for it."""
+        log_f, sf = self.logpdf(x), self.sf(x)
+        with np.errstate(all="ignore"):
+            rates = np.exp(log_f - np.log(sf))
+        deep = (sf < LEAST_SF) & (x < self.ends()[1])
+        rates[deep] = np.maximum(-self.dlogpdf(x[deep]), 0.0)
+        return np.where(log_f == -np.inf, 0.0, rates)
 
     def ends(self) -> Floats:
         """The two ends of the support."""

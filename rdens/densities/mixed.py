@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from rdens.arrays import Floats
+from rdens.data.sample import Sample
 from rdens.densities.law import Law, Section, UnivariateLaw
 from rdens.densities.summits import climb_to_modes
 from rdens.numerics.panels import first_true
@@ -85,6 +86,14 @@ class MixedLaw(Law):
         law = mixture_of([section.law for section in sections.values()], special.softmax(joint))
         return Section(law, float(special.logsumexp(joint)))
 
+    def rebuilt(self, make: Callable[[Law, Sample], Law], sample: Sample) -> Law:
+        joint = self.log_joint(sample.distinct[0])
+        shares = special.softmax(np.where((joint == -np.inf).all(axis=0), 0.0, joint), axis=0)
+        pairs = zip(self.parts, shares, strict=True)
+        return mixture_of(
+            [part.rebuilt(make, share_of(sample, share)) for part, share in pairs], self.weights
+        )
+
     @cached_property
     def _modes(self) -> Floats:
         return climb_to_modes(self, self.parts)
@@ -161,3 +170,11 @@ def mixture_of(parts: Sequence[Law], weights: Floats) -> Law:
     kept = [part for part, weight in zip(parts, weights, strict=True) if weight > 0]
     kind = MixedLine if kept[0].ndim == 1 else MixedLaw
     return kept[0] if len(kept) == 1 else cast(Law, kind(kept, weights[weights > 0] / weights.sum()))
+
+
+def share_of(sample: Sample, shares: Floats) -> Sample:
+    """The sample that holds these shares of its distinct points, with its size cut to match."""
+    points, weights = sample.distinct
+    share = float(weights @ shares)
+    size = round(share * sample.nobs), max(share * sample.effective_size, 1.0)
+    return Sample(points, weights * shares, names=sample.names, reduced=size)

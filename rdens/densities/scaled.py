@@ -50,6 +50,9 @@ class ScaledLaw(UnivariateLaw):
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         return self._inverse(self.base.sample(count, rng))
 
+    def unscaled(self) -> tuple[UnivariateLaw, Scale]:
+        return self.base, self.scale
+
     def breaks(self) -> Floats:
         x = np.unique(self._inverse(self._panels))
         return x[np.isfinite(x)]

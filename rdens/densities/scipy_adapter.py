@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from scipy import stats
 
 from rdens.arrays import Floats
@@ -38,8 +39,17 @@ class ScipyDistribution(stats.rv_continuous):
     def _munp(self, order: int) -> float:
         return self.fitted.moment(order)
 
-    def _stats(self) -> tuple[float, float, None, None]:
-        return self.fitted.mean(), self.fitted.var(), None, None
+    def _stats(self) -> tuple[float, float, float, float]:
+        """Skewness and kurtosis come from standardised points, since raw moments would cancel."""
+        law, mean, sd = self.fitted._law, self.fitted.mean(), self.fitted.std()
+        points, masses = law.quadrature()
+        z, index = (points - mean) / sd, law.tail_indices().min()
+        skewness = masses @ z**3 if index > 3 else np.nan
+        return mean, sd**2, skewness, masses @ z**4 - 3 if index > 4 else np.inf
+
+    def _shape_info(self) -> list[Any]:
+        """No parameters; `scipy.stats.make_distribution` asks."""
+        return []
 
     def _entropy(self) -> float:
         return self.fitted.entropy()

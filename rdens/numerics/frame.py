@@ -1,10 +1,27 @@
 """Standard coordinates for a cloud of points, and the checks that it fills its space."""
 
 import math
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from rdens.arrays import Floats, kernel
+from rdens.numerics.moments import lower_root
+
+MOST_STEPS = 200  # of `robust_scatter`, which settles to 0.1% in under 50 unless the density has a pole
+# `robust_scatter` weighs points by a Gaussian with three times the variance that it finds. For Gaussian
+# data that leaves 3/4 of the variance, so the weight is exp(-z^2 / 8) in the frame of the weighted points.
+GAUSSIAN_SHARE = 0.75
+
+
+class Step(NamedTuple):
+    """A frame, its least standard deviation in the previous one, and the greatest squared radius in it."""
+
+    frame: Floats
+    narrowing: float
+    farthest: float
 
 
 def robust_frame(points: Floats) -> Floats:
@@ -12,17 +29,42 @@ def robust_frame(points: Floats) -> Floats:
 
     A frame's first row is the origin, and the others are the matrix that multiplies points - origin.
     """
-    box = box_frame(points.min(axis=0), points.max(axis=0))
-    frame = plain = rounded_frame(box, standardise(points, box), np.ones(len(points)))[0]
+    steps = _reweighted(points, np.ones(len(points)), lambda squares: 1 / (1 + squares))
+    plain = step = next(steps)
     for _ in range(60):
+        if step.farthest > 1e20:  # the bulk has ten digits left, at most
+            break
+        if (step := next(steps)).narrowing > 0.6:  # the outliers have lost their hold
+            return step.frame
+    return plain.frame  # most points share a line or a plane, onto which the estimate collapses
+
+
+def robust_scatter(points: Floats, masses: Floats) -> tuple[Floats, Floats]:
+    """The centre of the bulk of weighted points, and a lower triangular root of its covariance.
+
+    It ignores heavy tails, and is right for a Gaussian.
+    """
+    points = points.reshape(len(points), -1)[masses > 0]
+    steps = _reweighted(points, masses[masses > 0], lambda squares: np.exp(-squares / 8))
+    for step in islice(steps, 1, MOST_STEPS):
+        if step.narrowing > 0.9995:
+            break
+    frame = step.frame
+    sizes = np.abs(frame[1:]).max(axis=1)
+    root = lower_root(np.linalg.inv(frame[1:] / sizes[:, None]).T) / sizes[:, None]
+    return frame[0], root / math.sqrt(GAUSSIAN_SHARE)
+
+
+def _reweighted(points: Floats, masses: Floats, weigh: Callable[[Floats], Floats]) -> Iterator[Step]:
+    """Whiten the points, and then again and again with their masses weighed by their squared radii."""
+    frame = box_frame(points.min(axis=0), points.max(axis=0))
+    z, weights = standardise(points, frame), masses
+    while True:
+        frame, narrowing = rounded_frame(frame, z, weights)
         z = standardise(points, frame)
         squares = np.einsum("ij,ij->i", z, z)
-        if squares.max() > 1e20:
-            break
-        frame, narrowing = rounded_frame(frame, z, 1 / (1 + squares))
-        if narrowing > 0.6:
-            return frame
-    return plain  # most points share a line or a plane, onto which the estimate collapses
+        yield Step(frame, narrowing, float(squares.max()))
+        weights = masses * weigh(squares)
 
 
 def rounded_frame(frame: Floats, z: Floats, weights: Floats) -> tuple[Floats, float]:
