@@ -39,7 +39,9 @@ class Student(NamedTuple):
 
     def take(self, axes: list[int]) -> "Student":
         """The t of these axes, in this order. It ignores the other axes' ends."""
-        return Student(self.centre[axes], lower_root(self.root[axes]), self.df, self.low[axes], self.high[axes])
+        return Student(
+            self.centre[axes], lower_root(self.root[axes]), self.df, self.low[axes], self.high[axes]
+        )
 
     def log_leading(self, x: Floats) -> tuple[Floats, Floats, Floats]:
         """At values of the leading axes: their log-density, and the others' centres and stretches."""

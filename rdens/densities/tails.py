@@ -82,7 +82,9 @@ class Tail(UnivariateLaw):
     def _at_depth(self, depth: Floats) -> Floats:
         with np.errstate(over="ignore"):
             x = self.start + self.sign * self.spread * np.expm1(depth)
-        return np.where(depth >= self.depth, self.stop, x.clip(min(self.start, self.stop), max(self.start, self.stop)))
+        return np.where(
+            depth >= self.depth, self.stop, x.clip(min(self.start, self.stop), max(self.start, self.stop))
+        )
 
 
 class Restricted(UnivariateLaw):
