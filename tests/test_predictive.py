@@ -43,7 +43,7 @@ def test_a_predictive_law_is_positive_and_consistent(name, bounds):
     assert np.isfinite(new.logpdf([-20, -1, 0, 1.5, 5e4, 1e14])).all()
     assert np.isfinite(new.logpdf([-1e300, 1e300])).tolist() == [end is None for end in bounds]
     assert new.moment(0) == pytest.approx(1, abs=1e-9)
-    q = np.array([1e-9, 0.45, 0.999])
+    q = np.array([1e-9, 0.45, 0.65])  # none of them within the atom
     assert_allclose(new.cdf(new.ppf(q)), q, rtol=1e-6)
     assert_allclose(new.sf(new.isf(q)), q, rtol=1e-6)
     left, right = new.isf([0.002, 1e-5])
