@@ -1,23 +1,85 @@
-"""A density in two or three dimensions whose Box-Cox transform is linear on each simplex of a mesh."""
+"""Densities in two or more dimensions whose Box-Cox transform is linear on each simplex of a mesh."""
 
 import math
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial import ConvexHull
 
 from rdens.arrays import Floats, kernel
-from rdens.densities.joins import Joins, cut_into_joins, positive_volume
-from rdens.densities.law import Law
-from rdens.densities.marginal import marginal_law
-from rdens.numerics.family import height, log_drop, log_drops
+from rdens.densities.law import Law, Section
+from rdens.densities.piecewise import PiecewiseLaw
+from rdens.densities.projection import Projection
+from rdens.densities.simplices import Simplices
+from rdens.densities.tabulated import FIRST_NODES, TabulatedLaw, tabulate_line
+from rdens.numerics.family import height, log_drop
 from rdens.numerics.frame import magnification, standardise
 from rdens.numerics.mesh import Mesh
-from rdens.numerics.simplex_integrals import hat_integrals
 
-QUADRATURE_BUDGET = 200_000
+ACCURACY = 1e-6  # of a one-dimensional marginal, relative to its peak
 
 
-class SimplicialLaw(Law):
+class CellLaw(Law):
+    """The methods that need only the simplices, and not to know which of them holds a point."""
+
+    def __init__(self, cells: Simplices) -> None:
+        self.cells, self.ndim = cells, cells.ndim
+        self._marginals: dict[tuple[int, ...], Law] = {}
+
+    def mode(self) -> Floats:
+        return self.modes()[0]
+
+    def modes(self) -> Floats:
+        return self._modes.copy()
+
+    @cached_property
+    def _modes(self) -> Floats:
+        return self.cells.peaks()
+
+    def volume(self) -> float:
+        return math.exp(self.cells.entropy(0))
+
+    def entropy(self, order: float) -> float:
+        return self.cells.entropy(order)
+
+    def log_threshold(self, level: float) -> float:
+        return self.cells.log_threshold(level)
+
+    def cdf(self, x: Floats) -> Floats:
+        return self.cells.cdf(x)
+
+    def curve(self) -> tuple[Floats, Floats]:
+        return self.cells.nodes.copy(), np.exp(self.cells.log_heights())
+
+    def sample(self, count: int, rng: np.random.Generator) -> Floats:
+        return self.cells.sample(count, rng)
+
+    def quadrature(self) -> tuple[Floats, Floats]:
+        return self.cells.quadrature
+
+    def marginal(self, axes: tuple[int, ...]) -> Law:
+        if len(axes) == self.ndim:
+            return SlicedLaw(self, self.cells.reordered(axes), axes, np.zeros(self.ndim), 0.0)
+        if axes not in self._marginals:
+            self._marginals[axes] = MarginalLaw(self, axes) if len(axes) > 1 else self._line(axes[0])
+        return self._marginals[axes]
+
+    def _line(self, axis: int) -> PiecewiseLaw:
+        projection = Projection(self.cells, (axis,))
+        return tabulate_line(lambda x: projection.logpdf(x[:, None]), self.cells.nodes[:, axis], ACCURACY)
+
+    def conditional(self, given: dict[int, float]) -> Section | None:
+        if (section := self.cells.section(given)) is None:
+            return None
+        cut, log_density = section
+        if cut.ndim == 1:
+            return Section(_joined_segments(cut), log_density)
+        point = np.array([given.get(axis, 0.0) for axis in range(self.ndim)])
+        free = tuple(axis for axis in range(self.ndim) if axis not in given)
+        return Section(SlicedLaw(self, cut, free, point, log_density), log_density)
+
+
+class SimplicialLaw(CellLaw):
     """f = (1 - rho u)^(1/rho) / unit, with u at `nodes`, which `mesh` holds as `frame` standardises them.
 
     Rounding in the total mass is divided out.
@@ -25,10 +87,9 @@ class SimplicialLaw(Law):
 
     def __init__(self, nodes: Floats, frame: Floats, mesh: Mesh, u: Floats, rho: float, unit: float) -> None:
         self.nodes, self.frame, self.mesh, self.u, self.rho = nodes, frame, mesh, u, rho
-        self.ndim = nodes.shape[1]
         volumes = mesh.volumes / (unit * magnification(frame))
-        self.mass = float(hat_integrals(u, mesh.simplices, volumes, rho)[0].sum())
-        self.volumes, self.unit = volumes / self.mass, unit * self.mass
+        super().__init__(Simplices(nodes, mesh.simplices, u, rho, volumes, math.log(unit)))
+        self.mass, self.unit = self.cells.mass, unit * self.cells.mass
 
     def pdf(self, x: Floats) -> Floats:
         return self._evaluate(x, logarithm=False)
@@ -36,67 +97,98 @@ class SimplicialLaw(Law):
     def logpdf(self, x: Floats) -> Floats:
         return self._evaluate(x, logarithm=True)
 
-    def mode(self) -> Floats:
-        """The peak, or the middle of a flat top."""
-        top = self.nodes[self.u <= self.u.min() + 1e-9]
-        middle = top[:1] + (top - top[0]).mean(axis=0)
-        return middle[0] if self.logpdf(middle)[0] >= self.logpdf(top[:1])[0] - 1e-8 else top[0]
-
-    def volume(self) -> float:
-        return self.unit * positive_volume(*self._simplices(), self.rho)
-
-    def curve(self) -> tuple[Floats, Floats]:
-        return self.nodes.copy(), np.exp(-log_drops(self.u, self.rho)) / self.unit
-
-    def sample(self, count: int, rng: np.random.Generator) -> Floats:
-        masses = [join.masses.sum(axis=1) for join in self._joins]
-        slabs = rng.choice(sum(map(len, masses)), count, p=np.concatenate(masses) / sum(map(np.sum, masses)))
-        draws = np.empty((count, self.ndim))
-        for join in self._joins:
-            mine = np.flatnonzero((slabs >= 0) & (slabs < len(join.masses)))
-            draws[mine] = join.sample(slabs[mine], rng)
-            slabs -= len(join.masses)
-        return draws + self.frame[0]
-
-    def quadrature(self) -> tuple[Floats, Floats]:
-        return self._rule
-
-    def log_quadrature(self) -> tuple[Floats, Floats]:
-        log_f = np.concatenate([join.log_f.ravel() for join in self._joins]) - math.log(self.unit)
-        masses = np.concatenate([join.masses.ravel() for join in self._joins])
-        return log_f, masses / masses.sum()
-
-    def marginal(self, axes: tuple[int, ...]) -> Law:
-        (axis,) = axes
-        corners, u, _ = self._simplices()
-        sizes = np.ptp(self.nodes, axis=0)
-        across = np.delete(corners / sizes, axis, axis=2)
-        scale = np.delete(sizes, axis).prod() / self.unit
-        return marginal_law(self.nodes[self.mesh.simplices, axis], across, u, self.rho, scale)
-
     def _evaluate(self, x: Floats, logarithm: bool) -> Floats:
         values = self.mesh.interpolate(self.u, standardise(x, self.frame))
         _to_density(values, x, self.rho, self.unit, logarithm)
         return values
 
-    def _simplices(self) -> tuple[Floats, Floats, Floats]:
-        """Each simplex's corners, about the frame's origin; u there; and its volume in units."""
-        simplices = self.mesh.simplices
-        return (self.nodes - self.frame[0])[simplices], self.u[simplices], self.volumes
+
+class SlicedLaw(CellLaw):
+    """The law of the `free` axes of `whole`, where the others are those of `point`."""
+
+    def __init__(
+        self, whole: Law, cells: Simplices, free: tuple[int, ...], point: Floats, log_density: float
+    ) -> None:
+        super().__init__(cells)
+        self.whole, self.free, self.point, self.log_density = whole, free, point, log_density
+
+    def logpdf(self, x: Floats) -> Floats:
+        return self.whole.logpdf(embed(x, self.free, self.point)) - self.log_density
+
+
+class MarginalLaw(TabulatedLaw):
+    """The law of two or more of the axes of `whole`. Its density is exact."""
+
+    def __init__(self, whole: CellLaw, axes: tuple[int, ...]) -> None:
+        self.whole, self.axes, self.ndim = whole, axes, len(axes)
+        self.nodes = np.ascontiguousarray(whole.cells.nodes[:, axes])
 
     @cached_property
-    def _joins(self) -> list[Joins]:
-        return cut_into_joins(*self._simplices(), self.rho)
+    def _projection(self) -> Projection:
+        return Projection(self.whole.cells, self.axes)
+
+    def logpdf(self, x: Floats) -> Floats:
+        return self._projection.logpdf(x)
+
+    def sample(self, count: int, rng: np.random.Generator) -> Floats:
+        return np.ascontiguousarray(self.whole.sample(count, rng)[:, self.axes])
+
+    def quadrature(self) -> tuple[Floats, Floats]:
+        points, masses = self.whole.quadrature()
+        return points[:, self.axes], masses
+
+    def volume(self) -> float:
+        if self.whole.cells.log_heights().min() == -math.inf:  # the support stops short of the mesh's hull
+            return math.exp(self.entropy(0))
+        return self._hull.volume / magnification(self._projection.frame)
+
+    def curve(self) -> tuple[Floats, Floats]:
+        points = self.landmarks()
+        return points, self.pdf(points)
+
+    def landmarks(self) -> Floats:
+        return np.vstack((self.nodes[self._hull.vertices], thinned(self.nodes)))
+
+    def summits(self) -> Floats:
+        """A marginal of a concave fit has one hill, and the mean is inside its support."""
+        points, masses = self.quadrature()
+        return (points[0] + masses @ (points - points[0]))[None]
 
     @cached_property
-    def _rule(self) -> tuple[Floats, Floats]:
-        """Exact for cubics on any mesh, and for degree 15 on a coarse one, whose simplices are large."""
-        sections = sum(join.masses.size for join in self._joins)
-        order = int(np.clip((QUADRATURE_BUDGET / sections) ** (1 / (self.ndim - 1)), 2, 8))
-        points, masses = map(
-            np.concatenate, zip(*(join.quadrature(order) for join in self._joins), strict=True)
-        )
-        return points + self.frame[0], masses / masses.sum()
+    def _hull(self) -> ConvexHull:
+        return ConvexHull(self._projection.points, qhull_options="Qt Q12")
+
+    def marginal(self, axes: tuple[int, ...]) -> Law:
+        return self.whole.marginal(tuple(self.axes[axis] for axis in axes))
+
+    def conditional(self, given: dict[int, float]) -> Section | None:
+        fixed = {self.axes[axis]: value for axis, value in given.items()}
+        if (section := self.whole.conditional(fixed)) is None:
+            return None
+        others = [axis for axis in range(self.whole.ndim) if axis not in fixed]
+        kept = tuple(others.index(axis) for axis in self.axes if axis not in fixed)
+        return Section(section.law.marginal(kept), section.log_density)
+
+
+def embed(x: Floats, free: tuple[int, ...], point: Floats) -> Floats:
+    """Copies of `point` with the rows of x on the `free` axes."""
+    points = np.tile(point, (len(x), 1))
+    points[:, free] = x.reshape(len(x), len(free))
+    return points
+
+
+def thinned(nodes: Floats) -> Floats:
+    """Enough of the nodes to start a table from."""
+    return nodes[np.random.default_rng(0).permutation(len(nodes))[:FIRST_NODES]]
+
+
+def _joined_segments(cut: Simplices) -> PiecewiseLaw:
+    knots, first = np.unique(cut.nodes[:, 0], return_index=True)
+    u = cut.u[first]
+    if cut.rho == 1 and u.max() <= 1:  # as on a grid, where f may return to 0 between modes
+        log_f = cut.log_heights()[first]
+        return PiecewiseLaw(knots, log_f[:-1], log_f[1:], 1.0)
+    return PiecewiseLaw.from_transform(knots, u, cut.rho, math.exp(cut.log_unit))
 
 
 @kernel

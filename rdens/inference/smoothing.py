@@ -12,7 +12,7 @@ from rdens.densities.law import Law
 from rdens.densities.piecewise import PiecewiseLaw
 from rdens.densities.simplicial import SimplicialLaw
 from rdens.densities.smoothed_line import SmoothedLine
-from rdens.densities.smoothed_plane import SmoothedPlane
+from rdens.densities.smoothed_space import SmoothedSpace
 from rdens.densities.walls import Walls
 from rdens.numerics.moments import moments
 from rdens.problem import Problem
@@ -47,7 +47,7 @@ def smooth(problem: Problem, law: Law, bandwidth: Any) -> SmoothedDistribution:
         return SmoothedDistribution(SmoothedLine(law, float(widths[0]), walls[0]), names, float(widths[0]))
     assert isinstance(law, SimplicialLaw)
     covariance = covariance * np.outer(sizes, sizes)
-    return SmoothedDistribution(SmoothedPlane(law, covariance, walls), names, covariance)
+    return SmoothedDistribution(SmoothedSpace(law, covariance, walls), names, covariance)
 
 
 def _given(bandwidth: Any, sizes: Floats) -> Floats:
