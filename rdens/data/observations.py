@@ -9,6 +9,8 @@ import numpy as np
 
 from rdens.arrays import Floats
 
+Ends = tuple[float | None, float | None]
+
 
 class Observations(ABC):
     """Weighted rows. A `law` is any of the package's densities, in the units of the rows.
@@ -34,8 +36,16 @@ class Observations(ABC):
         """The least and greatest finite value of positive weight, for each axis."""
 
     @abstractmethod
+    def check(self) -> None:
+        """Refuse one-dimensional data that do not determine a density."""
+
+    @abstractmethod
+    def within(self, bounds: tuple[Ends, ...]) -> "Observations":
+        """The data with each interval cut to the bounds; a ValueError if an observation lies outside them."""
+
+    @abstractmethod
     def points(self, law: Any = None) -> Any:
-        """The data as a `Sample`, with each interval spread as `law` spreads it, or evenly if it is None."""
+        """The data as a `Sample`, with each interval spread as `law` spreads it, or at its middle if None."""
 
     @abstractmethod
     def log_likelihoods(self, law: Any) -> Floats:
@@ -46,19 +56,24 @@ class Observations(ABC):
         """The same rows with these relative weights."""
 
     @abstractmethod
-    def resample(self, rng: np.random.Generator) -> Self:
+    def resample(self, rng: np.random.Generator) -> "Observations":
         """As many observations again, drawn from these with replacement."""
 
     @abstractmethod
     def kinds(self) -> dict[str, float]:
         """The number of observations of each kind that occurs."""
 
+    @property
+    @abstractmethod
+    def empirical_name(self) -> str:
+        """What `empirical` is: "empirical", "Kaplan-Meier", "Turnbull" or "histogram"."""
+
     @abstractmethod
     def empirical(self) -> tuple[Floats, Floats]:
         """The corners (x, F) of the distribution function that the data give without a model."""
 
     @abstractmethod
-    def mapped(self, forward: Callable[[Floats], Floats]) -> Self:
+    def mapped(self, forward: Callable[[Floats], Floats]) -> "Observations":
         """The same data under an increasing function."""
 
     @cached_property
@@ -101,3 +116,7 @@ class Observations(ABC):
             weights = weights / weights.max()
             values, weights = values[weights > 0], weights[weights > 0]
         return self.nobs * float(np.average(values, weights=weights))
+
+    def fitted_values(self, law: Any) -> Floats:
+        """For each row, the density at its point or the probability of its interval."""
+        return np.exp(self.log_likelihoods(law))

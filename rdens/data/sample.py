@@ -11,7 +11,7 @@ import numpy as np
 from rdens.arrays import Floats, Indices, kernel
 from rdens.checks import check_choice
 from rdens.data.inputs import as_floats, check_aligned, column_names
-from rdens.data.observations import Observations
+from rdens.data.observations import Ends, Observations
 
 # The spans for which a density, and its products with a few sample sizes, stay within floating point.
 NARROWEST, WIDEST = 1e-280, 1e300
@@ -76,11 +76,26 @@ class Sample(Observations):
         points = self.weighted[0]
         return (_extremes(points),) if points.ndim == 1 else tuple(map(_extremes, points.T))
 
+    def check(self) -> None:
+        check_spread(*self.extent[0])
+
+    def within(self, bounds: tuple[Ends, ...]) -> "Sample":
+        for (low, high), (least, greatest) in zip(bounds, self.extent, strict=True):
+            if (low is not None and least < low) or (high is not None and greatest > high):
+                raise ValueError(
+                    f"The data run from {least!r} to {greatest!r}, outside the bounds ({low}, {high}). "
+                    "Widen the bounds or the grid, or remove those observations."
+                )
+        return self
+
     def points(self, law: Any = None) -> "Sample":
         return self
 
     def log_likelihoods(self, law: Any) -> Floats:
         return law.logpdf(self.rows)
+
+    def fitted_values(self, law: Any) -> Floats:
+        return law.pdf(self.rows)
 
     def reweighted(self, row_weights: Floats) -> "Sample":
         return Sample(self.rows, row_weights, names=self.names)
@@ -96,6 +111,10 @@ class Sample(Observations):
 
     def kinds(self) -> dict[str, float]:
         return {"Exact": self.nobs}
+
+    @property
+    def empirical_name(self) -> str:
+        return "empirical"
 
     def empirical(self) -> tuple[Floats, Floats]:
         points, weights = self.distinct

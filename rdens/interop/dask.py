@@ -20,7 +20,7 @@ from rdens.numerics.binning import bin_linearly
 
 KEPT_PER_CHUNK = 2000  # enough to place 33 quantiles even from a single chunk
 CELLS = 1500  # binning on this many moves a fit by about 1e-3 in L1 at most
-FEW_VALUES = 200  # a chunk whose thin sample has no more distinct values holds counts or ratings
+MOST_REPEATED = 5000  # values that get a node of their own; a fit on this many is still instant
 
 
 class Survey(NamedTuple):
@@ -31,7 +31,7 @@ class Survey(NamedTuple):
     )
     points: Floats  # the thin sample
     weights: Floats  # the weight that each of its points stands for
-    levels: Floats  # every distinct value, if there are few
+    levels: Floats  # every distinct value, if they are few and repeated
 
 
 def reduced_sample(
@@ -63,8 +63,8 @@ def reduced_sample(
 def _nodes(thin: Sample, levels: Floats) -> Floats:
     """Nodes that follow the data, with one on each repeated value, so that atoms and counts stay exact."""
     values, counts = np.unique(thin.rows, return_counts=True)
-    commonest = np.argsort(-counts, kind="stable")[:CELLS]
-    repeated = np.union1d(values[commonest[counts[commonest] > 1]], np.unique(levels)[:CELLS])
+    commonest = np.argsort(-counts, kind="stable")[:MOST_REPEATED]
+    repeated = np.union1d(values[commonest[counts[commonest] > 1]], np.unique(levels)[:MOST_REPEATED])
     return with_nodes(graded_nodes([thin.quantiles(LEVELS)], *thin.extent[0], CELLS), repeated)
 
 
@@ -143,8 +143,9 @@ def _survey(chunk: Any, weights: Any, name: str) -> Survey:
     kept = np.r_[0 : values.size : stride, values.argmin(), values.argmax()]
     shares = stride * (np.ones(kept.size) if given is None else given[kept])
     shares[-2:] *= 1e-9  # the extremes mark the range, and stand for no one else
-    levels = np.unique(values) if np.unique(values[kept]).size <= FEW_VALUES else values[:0]
-    return Survey(totals, values[kept], shares, levels if levels.size <= CELLS else values[:0])
+    is_tied = np.unique(values[kept]).size < 0.9 * kept.size  # only then is the chunk worth sorting
+    levels = np.unique(values) if is_tied else values[:0]
+    return Survey(totals, values[kept], shares, levels if levels.size <= MOST_REPEATED else values[:0])
 
 
 def _bin(nodes: Floats, chunk: Any, weights: Any, name: str) -> Floats:

@@ -1,0 +1,118 @@
+"""Intervals as runs of cells between nodes, on which their weight can be spread as a density spreads it."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rdens.arrays import Floats, Indices
+from rdens.data.censored import REACH, Sketch, Spans
+from rdens.numerics.spreading import LEAST_MASS, end_masses, share_out
+
+# Cells near the centre are this many to the interquartile range, and widen in proportion to the distance
+# beyond it. A knot is then within 1% of that range from its best place, which costs under 1e-6 in likelihood.
+CELLS_PER_SPREAD = 60
+MOST_CELLS = 1200  # added between the ends, however many decades the data span
+CELLS_BY_MASS = 150  # no cell holds much over the reciprocal of this, so that far clusters are resolved too
+TWINS = 1e-10  # ends nearer than this many interquartile ranges were split only by arithmetic
+
+
+class Spread(NamedTuple):
+    weights: Floats  # at the nodes; they sum to 1
+    log_likelihood: float  # the weighted mean over the intervals, leaving out the exact points
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Interval i covers the cells from `starts[i]` up to `stops[i]`; `fixed` weighs the exact points."""
+
+    nodes: Floats
+    starts: Indices
+    stops: Indices
+    weights: Floats
+    fixed: Floats
+
+    @classmethod
+    def of(cls, spans: Spans, nodes: Floats) -> "Cells":
+        """Each end goes to its nearest node."""
+        middles = nodes[:-1] + np.diff(nodes) / 2
+        starts, stops = (_nearest(nodes, middles, ends) for ends in spans[:2])
+        wide = starts < stops
+        fixed = np.bincount(starts[~wide], spans.weights[~wide], nodes.size).astype(float)
+        return cls(nodes, starts[wide], stops[wide], spans.weights[wide], fixed)
+
+    def masses_of(self, law: Any) -> Floats:
+        """The parts of each cell's mass, under a piecewise law, that linear binning gives to its two ends."""
+        return end_masses(self.nodes, law.knots, law.log_left, law.log_right, law.rho)
+
+    def spread(self, masses: Floats) -> Spread:
+        """Share each interval's weight among its cells' ends, in proportion to `masses`."""
+        totals, rates = share_out(masses[:, 0] + masses[:, 1], self.starts, self.stops, self.weights)
+        weights = self.fixed.copy()
+        weights[:-1] += rates * masses[:, 0]
+        weights[1:] += rates * masses[:, 1]
+        if (
+            totals.size and totals.min() <= LEAST_MASS
+        ):  # beyond the support, take the end that is nearer to it
+            lost = totals <= LEAST_MASS
+            nearer = np.clip(masses.sum(axis=1).argmax(), self.starts[lost], self.stops[lost])
+            np.add.at(weights, nearer, self.weights[lost])
+            totals[lost] = LEAST_MASS
+        return Spread(weights, float(self.weights @ np.log(totals)))
+
+
+def _nearest(nodes: Floats, middles: Floats, points: Floats) -> Indices:
+    places = middles.searchsorted(points)
+    # The middle of two neighbouring floats rounds to one of them.
+    after = np.minimum(places + 1, nodes.size - 1)
+    return np.where(nodes[after] == points, after, places)
+
+
+def reach_of(sketch: Sketch) -> tuple[float, float]:
+    """The range of the finite ends, carried far out on each side where some interval is open."""
+    (low, high), (lower, upper, _) = sketch.extent, sketch.spans
+    return (
+        low - REACH * sketch.tail_scale(-1) if lower.min() == -np.inf else low,
+        high + REACH * sketch.tail_scale(1) if upper.max() == np.inf else high,
+    )
+
+
+def place_nodes(sketch: Sketch, low: float, high: float, *, cut_tails: bool) -> Floats:
+    """The intervals' ends within [low, high], and finer nodes between those that some interval covers.
+
+    The data say nothing of the shape beyond the last finite end. Unless `cut_tails`, that is a single cell.
+    """
+    (centre, spread), (lower, upper, _) = sketch.centre_and_spread, sketch.spans
+    ends = np.unique(np.concatenate((lower, upper, [low, high])).clip(low, high))
+    room = np.maximum(TWINS * spread, 4 * np.spacing(np.abs(ends[1:])))
+    ends = ends[np.concatenate(([True], np.diff(ends) > room))]
+    ends[-1] = high
+    ends = ends if ends.size > 1 else np.array([low, high])
+
+    places = np.arcsinh((ends - centre) / spread)
+    lengths = np.diff(places)
+    coarse = Cells.of(sketch.spans, ends)
+    masses = lengths * share_out(lengths, coarse.starts, coarse.stops, coarse.weights)[1]
+    rate = min(CELLS_PER_SPREAD, MOST_CELLS / (places[-1] - places[0]))
+    wanted = np.where(masses > 0, np.maximum(rate * lengths, CELLS_BY_MASS * masses), 1.0)
+    if not cut_tails:
+        wanted[(ends[1:] > sketch.extent[1]) | (ends[:-1] < sketch.extent[0])] = 1.0
+    most = np.diff(ends) / (16 * np.spacing(np.maximum(np.abs(ends[1:]), np.abs(ends[:-1]))))
+    counts = np.maximum(np.ceil(np.minimum(wanted, most) - 1e-6), 1).astype(int)
+
+    firsts = np.concatenate(([0], np.cumsum(counts)))
+    nodes = centre + spread * np.sinh(np.interp(np.arange(firsts[-1] + 1), firsts, places))
+    nodes[firsts] = ends
+    return np.unique(nodes)
+
+
+def crude_masses(sketch: Sketch, nodes: Floats) -> Floats:
+    """Masses to start from: even between the finite ends, and falling exponentially beyond them."""
+    low, high = sketch.extent
+    drops = np.zeros(nodes.size)
+    if nodes[0] < low:
+        drops += np.maximum(low - nodes, 0.0) / sketch.tail_scale(-1)
+    if nodes[-1] > high:
+        drops += np.maximum(nodes - high, 0.0) / sketch.tail_scale(1)
+    log_f = -drops - np.log(high - low)
+    return end_masses(nodes, nodes, log_f[:-1].copy(), log_f[1:].copy(), 0.0)

@@ -1,0 +1,124 @@
+"""Intervals sorted by kind and merged, and what can be said of them before any fit."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from rdens.arrays import Floats
+from rdens.data.sample import Sample
+from rdens.numerics.binning import bin_linearly
+
+# Above this many distinct values, exact points and the ends of one-sided intervals are binned linearly on
+# about as many. That moves the distribution function by far less than a sample of any size can show.
+MOST_VALUES = 3000
+# An open end is fitted out to this many of the tail's crude scales. An exponential tail then loses e^-30.
+REACH = 30.0
+
+
+class Spans(NamedTuple):
+    """Distinct intervals and their weights; a point is an interval with equal ends."""
+
+    lower: Floats
+    upper: Floats
+    weights: Floats
+
+
+def merge_spans(lower: Floats, upper: Floats, weights: Floats | None, most: float = MOST_VALUES) -> Spans:
+    """Merge equal rows, in an order that does not depend on the input's. The weights come to sum to 1."""
+    exact, above, below = lower == upper, upper == np.inf, lower == -np.inf
+    parts = []
+    for kind, values in ((exact, lower), (above & ~below, lower), (below & ~above, upper)):
+        if kind.any():
+            chosen = None if weights is None else weights[kind]
+            points, shares = _thinned(*Sample(values[kind], chosen).distinct, most)
+            shares = shares * (np.count_nonzero(kind) if chosen is None else chosen.sum())
+            first = kind.argmax()
+            lows, highs = np.where(below[first], -np.inf, points), np.where(above[first], np.inf, points)
+            parts.append((lows, highs, shares))
+    if (kind := ~(exact | above | below)).any():
+        chosen = None if weights is None else weights[kind]
+        rows, shares = Sample(np.column_stack((lower[kind], upper[kind])), chosen).distinct
+        parts.append(
+            (rows[:, 0], rows[:, 1], shares * (np.count_nonzero(kind) if chosen is None else chosen.sum()))
+        )
+    if not parts:
+        raise ValueError("Every interval is the whole line, so the data do not determine a density.")
+    lows, highs, shares = (np.concatenate(column) for column in zip(*parts, strict=True))
+    return Spans(lows, highs, shares / shares.sum())
+
+
+def _thinned(points: Floats, weights: Floats, most: float) -> tuple[Floats, Floats]:
+    """Sorted points, binned on some of them: spread evenly in rank and value, and densely at the ends."""
+    if points.size <= most:
+        return points, weights
+    count = int(most) // 3
+    outer = np.geomspace(1, points.size / 2, count // 4).astype(int) - 1
+    by_rank = np.cumsum(weights).searchsorted(np.linspace(0, 1, 2 * count)[:-1])
+    by_value = points.searchsorted(np.linspace(points[0], points[-1], count // 2)[:-1])
+    nodes = points[np.unique(np.concatenate((outer, points.size - 1 - outer, by_rank, by_value)))]
+    return nodes, bin_linearly(nodes, points, weights)
+
+
+def check_determined(spans: Spans) -> None:
+    """Refuse data whose likelihood only grows as the density collapses to a point, or spreads without end."""
+    lower, upper, weights = spans
+    above, below = upper == np.inf, lower == -np.inf
+    start = "The data do not determine a density:"
+    if above.all() or below.all():
+        side = "right" if above.all() else "left"
+        raise ValueError(
+            f"{start} every observation is censored on the {side}. Check the event codes or the ends."
+        )
+    if lower.max() <= upper.min():
+        raise ValueError(
+            f"{start} every interval holds or touches the point {upper.min():g}, so all the mass could lie "
+            "there. At least two observations must lie apart."
+        )
+    if (above | below).all():
+        centre = upper.min()  # to keep the digits of data far from 0
+        later = np.average(upper[below] - centre, weights=weights[below])
+        if later <= np.average(lower[above] - centre, weights=weights[above]):
+            raise ValueError(
+                f"{start} all are censored, and events are no more common at late inspections than at early "
+                "ones. Give the known ends of the support, such as bounds=(0, None)."
+            )
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """Crude locations and scales, from one stand-in point for each interval."""
+
+    spans: Spans
+
+    @cached_property
+    def extent(self) -> tuple[float, float]:
+        """The least and the greatest finite end."""
+        ends = np.concatenate(self.spans[:2])
+        ends = ends[np.isfinite(ends)]
+        return float(ends.min()), float(ends.max())
+
+    @cached_property
+    def stand_ins(self) -> Floats:
+        """The middle of each interval, or the finite end of a one-sided one."""
+        lower, upper, _ = self.spans
+        lower, upper = np.where(lower == -np.inf, upper, lower), np.where(upper == np.inf, lower, upper)
+        return lower + (upper - lower) / 2
+
+    @cached_property
+    def centre_and_spread(self) -> tuple[float, float]:
+        """The median and the interquartile range of the stand-ins."""
+        first, median, third = Sample(self.stand_ins, self.spans.weights).quantiles([0.25, 0.5, 0.75])
+        return float(median), float(third - first) or self.extent[1] - self.extent[0]
+
+    def tail_scale(self, side: int) -> float:
+        """The mean of an exponential tail below (side -1) or above (side 1): the exposure for each event.
+
+        Only the outer half of the events count, since the hazard nearer the centre says little of the tail.
+        """
+        lower, upper, weights = self.spans
+        events, outward = np.isfinite(upper if side > 0 else lower), side * self.stand_ins
+        start = Sample(outward[events], weights[events]).quantiles(0.5)
+        exposure = weights @ np.maximum(outward - start, 0.0)
+        return max(float(exposure / (weights[events].sum() / 2)), self.centre_and_spread[1] / 4)

@@ -1,0 +1,179 @@
+"""Weighted observations that are known only to lie in intervals."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from rdens.arrays import Floats
+from rdens.data.cells import Cells, place_nodes, reach_of
+from rdens.data.censored import Sketch, Spans, check_determined, merge_spans
+from rdens.data.empirical import empirical_corners, empirical_name
+from rdens.data.observations import Ends, Observations
+from rdens.data.sample import Sample, check_spread
+
+# A probability this much smaller than the tail that it was subtracted from has lost half its digits. The
+# density at the middle times the width is then the better value.
+CANCELLED = 1e-8
+
+
+@dataclass(eq=False)
+class IntervalSample(Observations):
+    """Rows (lower, upper) in input order, each for the interval (lower, upper]; equal ends are a point."""
+
+    rows: Floats
+    row_weights: Floats | None = None
+    counted: bool = False
+    names: tuple[str, ...] | None = None
+    reduced: tuple[int, float] | None = None
+
+    exact = False
+
+    @property
+    def ndim(self) -> int:
+        return 1
+
+    def ends_of(self, rows: Floats) -> tuple[Floats, Floats]:
+        """The lower and the upper ends of some of the rows."""
+        return rows[:, 0], rows[:, 1]
+
+    @cached_property
+    def spans(self) -> Spans:
+        """The distinct intervals that say anything. Very many one-sided ones, or points, are binned."""
+        rows, weights = self.weighted
+        return merge_spans(*self.ends_of(rows), weights)
+
+    @cached_property
+    def sketch(self) -> Sketch:
+        return Sketch(self.spans)
+
+    @property
+    def extent(self) -> tuple[tuple[float, float], ...]:
+        return (self.sketch.extent,)
+
+    def check(self) -> None:
+        check_determined(self.spans)
+        check_spread(*self.sketch.extent)
+
+    def within(self, bounds: tuple[Ends, ...]) -> "IntervalSample":
+        low, high = bounds[0]
+        low, high = -math.inf if low is None else low, math.inf if high is None else high
+        if low <= self.spans.lower.min() and self.spans.upper.max() <= high:
+            return self
+        lower, upper = self.ends_of(self.weighted[0])
+        outside = (upper < low) | (lower > high) | ((lower < upper) & ((upper == low) | (lower == high)))
+        if outside.any():
+            raise ValueError(
+                f"{outside.sum()} observation(s) lie outside the bounds {bounds[0]}, such as "
+                f"({lower[outside][0]:g}, {upper[outside][0]:g}]. Widen the bounds, or remove them."
+            )
+        return self._with_ends(*(np.clip(ends, low, high) for ends in self.ends_of(self.rows)))
+
+    def mapped(self, forward: Callable[[Floats], Floats]) -> "IntervalSample":
+        return self._with_ends(*(forward(np.ascontiguousarray(ends)) for ends in self.ends_of(self.rows)))
+
+    def _with_ends(self, lower: Floats, upper: Floats) -> "IntervalSample":
+        rows = np.column_stack((lower, upper))
+        return IntervalSample(rows, self.row_weights, self.counted, self.names, self.reduced)
+
+    def points(self, law: Any = None) -> Sample:
+        """With no law, a one-sided interval is cut at the extent. The law must be a `PiecewiseLaw`."""
+        if law is None:
+            lower, upper = (np.clip(ends, *self.sketch.extent) for ends in self.spans[:2])
+            return self.sample_on(lower + (upper - lower) / 2, self.spans.weights)
+        cells = self._cells
+        return self.sample_on(cells.nodes, cells.spread(cells.masses_of(law)).weights)
+
+    @cached_property
+    def _cells(self) -> Cells:
+        return Cells.of(self.spans, place_nodes(self.sketch, *reach_of(self.sketch), cut_tails=True))
+
+    def sample_on(self, nodes: Floats, weights: Floats) -> Sample:
+        """Weighted points that stand for these data."""
+        return Sample(nodes, weights, True, self.names, (int(self.nobs), self.effective_size))
+
+    def log_likelihoods(self, law: Any) -> Floats:
+        lower, upper = (np.ascontiguousarray(ends) for ends in self.ends_of(self.rows))
+        values, exact = np.empty(lower.size), lower == upper
+        values[exact] = law.logpdf(lower[exact])
+        values[~exact] = _log_probabilities(law, lower[~exact], upper[~exact])
+        return values
+
+    def reweighted(self, row_weights: Floats) -> Self:
+        return replace(self, row_weights=row_weights, counted=False, reduced=None)
+
+    def resample(self, rng: np.random.Generator) -> "IntervalSample":
+        if self.counted or self.weighted[1] is None:
+            lower, upper, weights = self.spans
+            counts = rng.multinomial(round(self.effective_size), weights).astype(float)
+            return IntervalSample(np.column_stack((lower, upper)), counts, True, self.names)
+        rows, weights = Sample(np.column_stack(self.ends_of(self.rows)), self.row_weights).sorted_rows
+        drawn = rng.integers(len(rows), size=len(rows))  # each row keeps its relative weight
+        return IntervalSample(rows[drawn], weights[drawn], names=self.names)
+
+    def kinds(self) -> dict[str, float]:
+        lower, upper = self.ends_of(self.rows)
+        above, below = upper == np.inf, lower == -np.inf
+        counts = np.ones(lower.size) if self.row_weights is None else self.row_weights
+        counts = counts if self.counted else np.sign(counts)
+        kinds = {
+            "Exact": lower == upper,
+            "Right-censored": above & ~below,
+            "Left-censored": below & ~above,
+            "Interval-censored": (lower < upper) & (above == below),
+        }
+        return {label: count for label, kind in kinds.items() if (count := round(counts[kind].sum()))}
+
+    @cached_property
+    def _all_spans(self) -> Spans:
+        rows, weights = self.weighted
+        return merge_spans(*self.ends_of(rows), weights, most=math.inf)
+
+    @property
+    def empirical_name(self) -> str:
+        return empirical_name(self.spans)
+
+    def empirical(self) -> tuple[Floats, Floats]:
+        return empirical_corners(self._all_spans)
+
+
+@dataclass(eq=False)
+class RoundedSample(IntervalSample):
+    """Values in input order, each for the interval of length `step` around it."""
+
+    step: float = 1.0
+
+    def ends_of(self, rows: Floats) -> tuple[Floats, Floats]:
+        return rows - self.step / 2, rows + self.step / 2
+
+    @cached_property
+    def spans(self) -> Spans:
+        values, weights = Sample(self.rows, self.row_weights).distinct
+        return Spans(*self.ends_of(values), weights)
+
+    @property
+    def _all_spans(self) -> Spans:
+        return self.spans
+
+    def fitted_values(self, law: Any) -> Floats:
+        return law.pdf(self.rows)
+
+    def kinds(self) -> dict[str, float]:
+        return {f"Read as rounded to {self.step:g}": self.nobs}
+
+
+def _log_probabilities(law: Any, lower: Floats, upper: Floats) -> Floats:
+    """Each is a difference within the nearer tail, to keep its digits."""
+    tail, probabilities = law.sf(lower), np.empty(lower.size)
+    late = (tail < 0.5) | (upper == np.inf)
+    probabilities[late] = tail[late] - law.sf(upper[late])
+    tail[~late] = law.cdf(upper[~late])
+    probabilities[~late] = tail[~late] - law.cdf(lower[~late])
+    narrow = (probabilities < CANCELLED * tail) & np.isfinite(lower) & np.isfinite(upper)
+    widths = upper[narrow] - lower[narrow]
+    probabilities[narrow] = widths * law.pdf(lower[narrow] + widths / 2)
+    with np.errstate(divide="ignore"):
+        return np.log(np.maximum(probabilities, 0.0))

@@ -1,0 +1,144 @@
+"""From what the user passed to observations: exact points, or intervals in any library's form."""
+
+from typing import Any
+
+import numpy as np
+
+from rdens.arrays import Floats
+from rdens.checks import check_choice
+from rdens.data.containers import is_instance
+from rdens.data.inputs import as_floats
+from rdens.data.interval_sample import IntervalSample, RoundedSample
+from rdens.data.intervals import Intervals
+from rdens.data.observations import Observations
+from rdens.data.sample import Sample, read_sample, read_weights, weights_given
+
+# Values on a lattice are read as rounded when two observations tie with at least this probability, not
+# counting the commonest value, which may be an atom. For normal data the step is then over 0.22 sd; below
+# that, rounding moves a fit by less than a sample of thousands can show.
+COARSE = 1 / 16
+LEAST_ROUNDED = 20  # observations; ties among fewer are no evidence of a lattice
+MOST_LEVELS = 1000  # distinct values; no coarse lattice has more that carry any weight
+
+
+def read_observations(
+    endog: Any, weights: Any = None, freq_weights: Any = None, missing: str = "raise"
+) -> Observations:
+    """Validate and copy the user's data. Intervals that all have zero width are ordinary points."""
+    given = as_intervals(endog)
+    if given is None:
+        return read_sample(endog, weights, freq_weights, missing)
+    check_choice(missing, "missing", ("raise", "drop"))
+    if given.counts is not None:
+        if weights_given(weights, freq_weights)[1] is not None:
+            raise ValueError("A histogram's counts are its weights; leave out weights and freq_weights.")
+        freq_weights = given.counts
+    row_weights = read_weights(given._labelled, len(given), weights, freq_weights)
+    rows, row_weights = _complete(np.column_stack((given.lower, given.upper)), row_weights, missing)
+    names, counted = None if given.name is None else (given.name,), freq_weights is not None
+    data: Observations = IntervalSample(rows, row_weights, counted, names)
+    if rows.size == 0 or (row_weights is not None and not row_weights.any()):
+        raise ValueError("No observation is left: two intervals with positive weight are needed.")
+    if np.array_equal(*data.weighted[0].T):
+        data = Sample(
+            np.where(np.isinf(rows[:, 0]), data.weighted[0][0, 0], rows[:, 0]), row_weights, counted, names
+        )
+        data.check()
+    return data
+
+
+def _complete(rows: Floats, weights: Floats | None, missing: str) -> tuple[Floats, Floats | None]:
+    absent = np.isnan(rows[:, 0]) | np.isnan(rows[:, 1]) | (False if weights is None else np.isnan(weights))
+    if not absent.any():
+        return rows, weights
+    if missing == "raise":
+        raise ValueError(
+            f"{absent.sum()} of {len(rows)} rows have a missing end{' or weight' * (weights is not None)} "
+            '(NaN, NA or masked). Write an open end as -inf or inf, or pass missing="drop" to leave them out.'
+        )
+    return rows[~absent], None if weights is None else weights[~absent]
+
+
+def as_intervals(endog: Any) -> Intervals | None:
+    """The data as `Intervals`, if they are intervals of any library's kind."""
+    if type(endog) is np.ndarray and endog.dtype.kind != "O":
+        return None
+    if isinstance(endog, Intervals):
+        return endog
+    if is_instance(endog, "scipy.stats", "CensoredData"):
+        return _from_scipy(endog)
+    if is_instance(endog, "rpy2.rinterface", "Sexp") and "Surv" in endog.rclass:
+        return from_surv(as_floats(endog, "endog"), endog.do_slot("type")[0])
+    if is_instance(endog, "pandas", "DataFrame") and endog.shape[1] == 1:
+        endog = endog.iloc[:, 0]
+    return _from_pandas(endog) if _holds_pandas_intervals(endog) else None
+
+
+def _from_scipy(data: Any) -> Intervals:
+    """In scipy's own order: the exact values, then the left-, right- and interval-censored ones."""
+    exact, left, right, (lower, upper) = data._uncensored, data._left, data._right, data._interval.T
+    return Intervals(
+        np.concatenate((exact, np.full(left.size, -np.inf), right, lower)),
+        np.concatenate((exact, left, np.full(right.size, np.inf), upper)),
+    )
+
+
+def _holds_pandas_intervals(values: Any) -> bool:
+    dtype = getattr(values, "dtype", None)
+    if is_instance(dtype, "pandas", "CategoricalDtype"):
+        dtype = values.dtype.categories.dtype
+    if is_instance(dtype, "pandas", "IntervalDtype"):
+        return True
+    is_list = isinstance(values, list | tuple) or (
+        isinstance(dtype, np.dtype) and dtype.kind == "O" and values.ndim == 1
+    )
+    return is_list and is_instance(next(iter(values), None), "pandas", "Interval")
+
+
+def _from_pandas(values: Any) -> Intervals:
+    import pandas as pd
+
+    array = values.array if isinstance(values, pd.Series | pd.Index) else values
+    if isinstance(array, pd.Categorical):  # integer intervals cannot hold a missing row, so index their ends
+        bins = array.categories
+        ends = (np.append(as_floats(side, "endog"), np.nan)[array.codes] for side in (bins.left, bins.right))
+        return Intervals(*ends)._from(values)
+    array = pd.arrays.IntervalArray(array if hasattr(array, "left") else list(array))
+    return Intervals(as_floats(array.left, "endog"), as_floats(array.right, "endog"))._from(values)
+
+
+def from_surv(table: Floats, kind: str) -> Intervals:
+    """The matrix inside one of R's `Surv` objects, whose attribute "type" is `kind`."""
+    if kind not in ("right", "left", "interval"):
+        raise ValueError(
+            f'A Surv object of type "{kind}" is not supported, since it holds delayed entry or several kinds '
+            'of event. The types "right", "left", "interval" and "interval2" are.'
+        )
+    time, status = table[:, 0], table[:, -1]
+    if kind == "left":
+        status = 2 - status
+    # survival's codes are 0 for right-censored, 1 for exact, 2 for left-censored and 3 for an interval.
+    upper = np.select([status == 0, status == 3, np.isnan(status)], [np.inf, table[:, 1], np.nan], time)
+    return Intervals(np.where(status == 2, -np.inf, time), upper)
+
+
+def as_rounded(sample: Sample) -> RoundedSample | None:
+    """The sample read as rounded, if it lies on a lattice so coarse that this matters."""
+    if sample.ndim > 1 or sample.effective_size < LEAST_ROUNDED or sample.distinct[0].size > MOST_LEVELS:
+        return None
+    if sample.distinct[0].size > sample.nobs / 2:
+        return None
+    values, weights = sample.rounded
+    if values.size < 3:
+        return None
+    others = np.delete(weights, weights.argmax())
+    size, others = sample.effective_size * others.sum(), others / others.sum()
+    if size * (others @ others) - 1 < COARSE * (size - 1) or size < 2:
+        return None
+    gaps = np.diff(values)
+    steps = np.round(gaps / gaps.min())
+    step = (values[-1] - values[0]) / steps.sum()
+    # float32 holds 7 digits, and a lattice that is only nearly filled may be an accident.
+    if np.abs(gaps - steps * step).max() > 1e-3 * step or (weights[1:] + weights[:-1]) @ (steps == 1) < 0.5:
+        return None
+    return RoundedSample(sample.rows, sample.row_weights, sample.counted, sample.names, sample.reduced, step)
