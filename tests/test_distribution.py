@@ -103,3 +103,14 @@ def test_least_squares_fit_may_leave_out_observations():
     assert res.llf == -np.inf
     assert res.support.max() == res.ppf(1) < 5
     assert "1 observation(s)" in str(res.summary())
+
+
+def test_scipy_gets_central_moments_and_can_rebuild_the_distribution():
+    x = np.random.default_rng(0).gamma(3, size=300)
+    near, far = (KDEConvex(x + shift, 1).fit() for shift in (0, 1e6))
+    mean, second, third = (near.moment(order) for order in (1, 2, 3))
+    skewness = (third - 3 * mean * second + 2 * mean**3) / near.std() ** 3
+    np.testing.assert_allclose(far.to_scipy().stats("sk"), near.to_scipy().stats("sk"), rtol=1e-6)
+    assert far.to_scipy().stats("s") == pytest.approx(skewness)
+    if hasattr(stats, "make_distribution"):  # from scipy 1.15
+        assert stats.make_distribution(near.to_scipy().dist)().cdf(2.0) == pytest.approx(near.cdf(2.0))

@@ -15,8 +15,8 @@ from rdens.densities.scaled import on_scale
 LEVELS = np.array([1e-6, 0.01, 0.3, 0.5, 0.77, 0.999])
 
 
-def normal(mean=0.0, sd=1.0):
-    z = np.linspace(-14, 14, 14001)
+def normal(mean=0.0, sd=1.0, count=14001):
+    z = np.linspace(-14, 14, count)
     return PiecewiseLaw(mean + sd * z, -(z[:-1] ** 2) / 2, -(z[1:] ** 2) / 2, 0.0)
 
 

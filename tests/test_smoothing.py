@@ -3,8 +3,19 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 from support import integral, references
+from test_laws import normal
 
 from rdens import Decreasing, KDEConvex, Penalty
+from rdens.data.sample import Sample
+from rdens.data.scales import Log
+from rdens.densities.atomic import with_atoms
+from rdens.densities.distribution import Distribution
+from rdens.densities.mixed import mixture_of
+from rdens.densities.piecewise import PiecewiseLaw
+from rdens.densities.scaled import on_scale
+from rdens.densities.smoothed_line import SmoothedLine
+from rdens.densities.walls import Walls
+from rdens.inference.smoothing import smooth_law
 
 GAMMA = np.random.default_rng(16).gamma(3, size=200)
 CLOUD = np.random.default_rng(17).normal(size=(150, 2)) @ [[1, 0.6], [0, 2]]
@@ -78,13 +89,52 @@ def test_no_mass_leaks_past_the_bounds(bounds):
     assert stats.kstest(smooth.rvs(5000, 1), smooth.cdf).pvalue > 0.01
 
 
-def test_other_fits_need_a_bandwidth():
-    res = KDEConvex(GAMMA, regularizer=Decreasing(), bounds=(0, None)).fit()
-    with pytest.raises(ValueError, match="Pass bandwidth="):
-        res.smooth()
+def test_a_monotone_fit_stays_monotone_and_gains_by_the_default():
+    x, errors = np.linspace(0, 8, 2000), []
+    for sample in np.random.default_rng(19).exponential(size=(8, 300)):
+        res = KDEConvex(sample, regularizer=Decreasing(), bounds=(0, None)).fit()
+        assert np.all(np.diff(res.smooth().density) < 1e-7)
+        errors.append([np.abs(fit.pdf(x) - np.exp(-x)).sum() for fit in (res, res.smooth())])
+    assert np.mean(errors, axis=0)[1] < 0.95 * np.mean(errors, axis=0)[0]
     with pytest.raises(ValueError, match="positive standard deviation"):
         res.smooth(-1)
-    assert np.all(np.diff(res.smooth(0.3).density) < 1e-7)
+
+
+def test_the_default_keeps_narrow_peaks_that_lie_far_apart():
+    law = mixture_of([normal(count=501), normal(1e6, count=501)], np.ones(2))
+    rows = Sample(law.sample(1000, np.random.default_rng(0)))
+    smooth = smooth_law(PiecewiseLaw.like(law), rows, [(None, None)], None, concave=False)
+    assert_allclose(smooth.pdf([0, 1e6]), 0.2, rtol=0.05)
+    assert_allclose(np.sort(smooth.modes()), [0, 1e6], atol=0.01)
+
+
+def test_composite_laws_are_smoothed_part_by_part():
+    lognormal, bounds = on_scale(normal(count=2001), Log()), [(None, None)]
+    law = with_atoms(lognormal, np.array([0.0]), np.array([0.25]))
+    rows = Sample(law.sample(400, np.random.default_rng(0)))
+    given, default = (smooth_law(law, rows, bounds, width, concave=False) for width in (0.3, None))
+    exact = integral(lambda y: stats.lognorm.pdf(y, 1) * stats.norm.pdf(1, y, 0.3), np.linspace(0, 5, 99))
+    assert_allclose([given.pdf(1), given.mean()], [0.75 * exact, 0.75 * np.exp(0.5)], rtol=1e-4)
+    assert_allclose(default.cdf([-1e-9, 0]), [0, 0.25])
+    assert_allclose(default.pdf(3), 0.75 * stats.lognorm.pdf(3, np.hypot(1, default.bandwidth)), rtol=1e-4)
+    mixture = mixture_of([normal(), normal(3, 2)], np.ones(2))
+    smooth = smooth_law(mixture, Sample(GAMMA), bounds, 0.5, concave=True)
+    assert_allclose(smooth.pdf(1), stats.norm.pdf(1, [0, 3], np.hypot([1, 2], 0.5)).mean(), rtol=1e-5)
+
+
+@pytest.mark.parametrize("rate", [0.5, 20.0])
+def test_deep_tails_are_exact(rate):
+    law = PiecewiseLaw(np.array([0, 2000.0]), np.zeros(1), np.array([-2000 * rate]), 0.0)
+    smooth, x = Distribution(SmoothedLine(law, 1.0, Walls()), ("x",)), np.array([-5, 3, 19, 240, 480, 1500.0])
+    exact = np.log(rate) + rate**2 / 2 - rate * x + stats.norm.logcdf(x - rate)
+    assert_allclose(smooth.logpdf(x), exact, rtol=1e-5)
+    assert len(smooth.modes()) == 1
+
+
+def test_the_hazard_far_outside_is_the_rate_of_decay():
+    smooth = KDEConvex(GAMMA, 1).fit().smooth(0.5)
+    x = GAMMA.max() + 0.5 * np.array([20, 36, 37.5, 39, 100, 1e6])
+    assert_allclose(smooth.hazard(x), -smooth.dlogpdf(x), rtol=3e-3)
 
 
 def test_smoothed_square_is_a_product_of_closed_forms():

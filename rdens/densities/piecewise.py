@@ -1,6 +1,7 @@
 """A one-dimensional density whose power rho (for rho = 0, its logarithm) is piecewise linear."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +12,10 @@ from rdens.densities.law import UnivariateLaw
 from rdens.densities.segments import DROP, LOG_PEAK, REACH, Z
 from rdens.densities.slabs import cut_into_slabs
 from rdens.numerics.family import log_drops
+from rdens.numerics.panels import subdivide
+
+DEEPEST = 60.0  # breaks follow a segment until f has fallen by exp(-60), past all that a sum can see
+LEAST_CHORDS = 1000  # for a law of a few dozen panels, log f then moves by under 0.05 on each
 
 
 class PiecewiseLaw(UnivariateLaw):
@@ -40,6 +45,26 @@ class PiecewiseLaw(UnivariateLaw):
                     knots[outer] = end if end != knots[inner] else np.nextafter(end, knots[outer])
         return cls(knots, log_f[:-1], log_f[1:], rho)
 
+    @classmethod
+    def from_chords(cls, knots: Floats, logpdf: Callable[[Floats], Floats]) -> "PiecewiseLaw":
+        """Log-linear pieces through a density that is smooth between the knots, and may jump at them.
+
+        A chord through a cell's two Gauss points holds the cell's mass to the fourth order of its width.
+        """
+        inset = np.diff(knots) * (1 - 3**-0.5) / 2
+        first, second = logpdf(knots[:-1] + inset), logpdf(knots[1:] - inset)
+        with np.errstate(invalid="ignore"):
+            overhang = np.nan_to_num((second - first) * (3**0.5 - 1) / 2, posinf=0.0, neginf=0.0)
+        return cls(knots, first - overhang, second + overhang, 0.0)
+
+    @classmethod
+    def like(cls, law: UnivariateLaw) -> "PiecewiseLaw":
+        """Any law without atoms in this form, to about 1e-4."""
+        if isinstance(law, cls):
+            return law
+        breaks = law.breaks()
+        return cls.from_chords(subdivide(breaks, max(2, LEAST_CHORDS // breaks.size)), law.logpdf)
+
     def moved(self, origin: float, unit: float) -> "PiecewiseLaw":
         """The law of (X - origin) / unit."""
         shift = math.log(unit)
@@ -48,8 +73,7 @@ class PiecewiseLaw(UnivariateLaw):
         )
 
     def breaks(self) -> Floats:
-        """Points between which f is smooth, and log f changes by at most about 2."""
-        slabs = cut_into_slabs(self._table[:, Z], np.minimum(self._table[:, DROP], 60.0), self.rho)
+        slabs = cut_into_slabs(self._table[:, Z], np.minimum(self._table[:, DROP], DEEPEST), self.rho)
         origin, reach = self._table[slabs.segment, : REACH + 1].T
         return np.union1d(self.knots, (origin + reach * slabs.ends[:, 0]).clip(*self.knots[[0, -1]]))
 

@@ -12,18 +12,27 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from rdens.arrays import Floats
+from rdens.densities.convolution import log_convolution
 from rdens.densities.law import UnivariateLaw
 from rdens.densities.piecewise import PiecewiseLaw
 from rdens.densities.walls import Walls
+from rdens.numerics.panels import gauss_rule, subdivide
 
 STEP, GROWTH = 0.2, 0.04  # between nodes: the least step, and the step as a fraction of the way to a knot
-TABLE_REACH, KERNEL_REACH, UNDERFLOW = 10.0, 12.0, 38.0
-FLOOR = -75.0  # on log f inside the support: the kernel's reach resolves no less, and the spline would ring
-GAUSS_NODES, GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(8)
+TABLE_REACH = 10.0  # past the fit's ends, where the Gaussian has fallen to 2e-22
+UNDERFLOW = 38.0  # where it falls below the least float
+ACCURACY, MOST_HALVINGS = 1e-6, 12  # of the spline's cells, where a steep tail hands over to a flatter one
+MOST_NODES = 10_000  # past which cells are not halved, to keep the work under a second
+# Nodes crowd around the SHARPEST knots, and around any other where log f bends by BENT over its neighbours.
+# A fine grid has thousands of gentler knots, and a spline through them errs by a tenth of their bend.
+SHARPEST, BENT = 100, 2e-3
+CHORDS = 32  # to a cell of the spline, which leaves the distribution function within 1e-6
 
 
 class SmoothedLine(UnivariateLaw):
-    def __init__(self, base: PiecewiseLaw, sd: float, walls: Walls) -> None:
+    """`base`, which has no atoms, plus Gaussian noise of standard deviation `sd`, folded at the walls."""
+
+    def __init__(self, base: UnivariateLaw, sd: float, walls: Walls) -> None:
         self.base, self.sd, self.walls = base, sd, walls
 
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
@@ -50,6 +59,9 @@ class SmoothedLine(UnivariateLaw):
     def isf(self, q: Floats) -> Floats:
         return self._quantiles(self._fine.isf(q), q == 1, q == 0)
 
+    def ends(self) -> Floats:
+        return np.array(self.walls, float)
+
     def mode(self) -> float:
         spline = self._spline
         peaks = np.r_[spline.derivative().roots(extrapolate=False), spline.x[[0, -1]]]
@@ -62,13 +74,8 @@ class SmoothedLine(UnivariateLaw):
         return self.walls.high - self.walls.low
 
     def quadrature(self) -> tuple[Floats, Floats]:
-        z, weights = _gauss(self._spline.x[:-1], self._spline.x[1:])
+        z, weights = gauss_rule(self._spline.x[:-1], self._spline.x[1:])
         return self._restore(z.ravel()), (weights * np.exp(self._spline(z))).ravel()
-
-    def curve(self) -> tuple[Floats, Floats]:
-        quantiles = self.ppf(np.linspace(1e-4, 1 - 1e-4, 400))
-        x = np.union1d(quantiles, np.linspace(quantiles[0], quantiles[-1], 400))
-        return x, self.pdf(x)
 
     @cached_property
     def _centre(self) -> float:
@@ -97,12 +104,23 @@ class SmoothedLine(UnivariateLaw):
 
     @cached_property
     def _spline(self) -> CubicSpline:
-        base, walls = self.base.moved(self._centre, self.sd), self._standard_walls
+        base, walls = PiecewiseLaw.like(self.base).moved(self._centre, self.sd), self._standard_walls
+
+        def log_folded(z: Floats) -> Floats:
+            return np.logaddexp.reduce([log_convolution(base, at) for at in walls.images(z, TABLE_REACH)])
+
         low, high = max(base.knots[0] - TABLE_REACH, walls.low), min(base.knots[-1] + TABLE_REACH, walls.high)
-        nodes = _nodes_around(np.unique(np.r_[low, base.knots, high].clip(low, high)))
-        images = [_log_convolution(base, image) for image in walls.images(nodes, KERNEL_REACH)]
-        spline = CubicSpline(nodes, np.logaddexp.reduce(images))
-        z, weights = _gauss(nodes[:-1], nodes[1:])
+        nodes = _first_nodes(base, low, high)
+        values = log_folded(nodes)
+        spline = CubicSpline(nodes, values)
+        for _ in range(MOST_HALVINGS):
+            if (cells := _rough_cells(spline, values)).size == 0 or nodes.size > MOST_NODES:
+                break
+            middles = (nodes[cells] + nodes[cells + 1]) / 2
+            nodes, order = np.unique(np.r_[nodes, middles], return_index=True)
+            values = np.r_[values, log_folded(middles)][order]
+            spline = CubicSpline(nodes, values)
+        z, weights = gauss_rule(nodes[:-1], nodes[1:])
         spline.c[-1] -= math.log((weights * np.exp(spline(z))).sum())
         return spline
 
@@ -110,12 +128,21 @@ class SmoothedLine(UnivariateLaw):
     def _fine(self) -> PiecewiseLaw:
         """The spline as a log-linear density on a finer grid, which has F and its inverse in closed form."""
         nodes, tail = self._spline.x, np.linspace(0, UNDERFLOW - TABLE_REACH, 1000)
-        inner = nodes[:-1, None] + np.diff(nodes)[:, None] * np.arange(32) / 32
-        z = np.unique(np.r_[nodes[0] - tail, inner.ravel(), nodes[-1] + tail].clip(*self._standard_walls))
-        log_f = self._log_density(z)
-        # Lift each chord by its mean sag, so that every cell holds the spline's mass.
-        lift = 2 / 3 * (self._log_density(z[:-1] + np.diff(z) / 2) - (log_f[:-1] + log_f[1:]) / 2)
-        return PiecewiseLaw(z, log_f[:-1] + lift, log_f[1:] + lift, 0.0)
+        z = np.r_[nodes[0] - tail, subdivide(nodes, CHORDS), nodes[-1] + tail]
+        return PiecewiseLaw.from_chords(np.unique(z.clip(*self._standard_walls)), self._log_density)
+
+
+def _first_nodes(base: PiecewiseLaw, low: float, high: float) -> Floats:
+    knots, gaps = base.knots[1:-1], np.diff(base.knots)
+    with np.errstate(invalid="ignore"):
+        turns = base.dlogpdf(knots) - base.dlogpdf(np.nextafter(knots, -np.inf))
+        bends = abs(base.log_left[1:] - base.log_right[:-1]) + abs(turns) * np.maximum(gaps[1:], gaps[:-1])
+    sharp = ~(bends < BENT)
+    sharp[np.argsort(-bends)[:SHARPEST]] = True
+    nodes = _nodes_around(np.unique(np.r_[low, base.knots[[0, -1]], knots[sharp], high].clip(low, high)))
+    gentle = np.unique(np.round(knots[~sharp] / STEP)) * STEP
+    clear = nodes.searchsorted(gentle - STEP / 2) == nodes.searchsorted(gentle + STEP / 2)
+    return np.union1d(nodes, gentle[clear & (gentle > low) & (gentle < high)])
 
 
 def _nodes_around(knots: Floats) -> Floats:
@@ -131,34 +158,14 @@ def _nodes_around(knots: Floats) -> Floats:
     return np.unique(knots[gap + second_half] + np.where(second_half, -distance, distance))
 
 
-def _gauss(left: Floats, right: Floats) -> tuple[Floats, Floats]:
-    half = (right - left)[:, None] / 2
-    return left[:, None] + half * (1 + GAUSS_NODES), half * GAUSS_WEIGHTS
+def _rough_cells(spline: CubicSpline, values: Floats) -> np.ndarray:
+    """The cells whose error, about h^3 / 64 times the step in the cubic's leading term, is too large.
 
-
-def _log_convolution(base: PiecewiseLaw, z: Floats) -> Floats:
-    """log of the integral of f(y) phi(z - y); -inf where the kernel does not reach f."""
-    breaks, result = base.breaks(), np.full(z.size, -np.inf)
-    reached = np.flatnonzero((z > breaks[0] - KERNEL_REACH) & (z < breaks[-1] + KERNEL_REACH))
-    size = 1 + 200_000 // breaks.size
-    for first in range(0, reached.size, size):
-        batch = reached[first : first + size]
-        result[batch] = _integrate_panels(base, breaks, z[batch])
-    return result
-
-
-def _integrate_panels(base: PiecewiseLaw, breaks: Floats, z: Floats) -> Floats:
-    """Panels end at every break, and lie in y itself, so that a spike narrower than an ulp of z counts."""
-    low, high = np.maximum(z - KERNEL_REACH, breaks[0]), np.minimum(z + KERNEL_REACH, breaks[-1])
-    first, last = breaks.searchsorted(low), breaks.searchsorted(high)
-    bends = breaks[np.minimum(first[:, None] + np.arange((last - first).max()), breaks.size - 1)]
-    edges = np.hstack((np.linspace(low, high, 17, axis=1), bends)).clip(low[:, None], high[:, None])
-    edges.sort(axis=1)
-    owner, panel = np.nonzero(np.diff(edges))
-    y, weights = _gauss(edges[owner, panel], edges[owner, panel + 1])
-    log_f = base.logpdf(y.clip(breaks[0], breaks[-1]).ravel()).reshape(y.shape)
-    terms = np.maximum(log_f, FLOOR) - (y - z[owner, None]) ** 2 / 2
-    starts = np.flatnonzero(np.diff(owner, prepend=-1))
-    top = np.maximum.reduceat(terms.max(axis=1), starts)
-    sums = np.add.reduceat((weights * np.exp(terms - top[owner, None])).sum(axis=1), starts)
-    return top + np.log(sums) - math.log(2 * math.pi) / 2
+    Deep in a tail the allowance grows with |log f|. No kink is sharper than a hundredth of a bandwidth.
+    """
+    steps, widths = (
+        np.abs(np.diff(spline.c[0], prepend=spline.c[0, 0], append=spline.c[0, -1])),
+        np.diff(spline.x),
+    )
+    errors = np.maximum(steps[:-1], steps[1:]) * widths**3 / 64
+    return np.flatnonzero((errors > ACCURACY * (1 + np.abs(values[1:]))) & (widths > 0.01))

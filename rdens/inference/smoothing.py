@@ -1,5 +1,9 @@
-"""Choosing the Gaussian that smooths a fit (Duembgen and Rufibach, 2009; Chen and Samworth, 2013)."""
+"""Choosing the Gaussian that smooths a fit (Duembgen and Rufibach, 2009; Chen and Samworth, 2013).
 
+A kernel is held as a lower triangular root of its covariance, whose entries are in the data's units.
+"""
+
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,23 +11,37 @@ from scipy import special
 
 from rdens.arrays import Floats
 from rdens.data.inputs import as_floats
+from rdens.data.sample import Sample
+from rdens.data.scales import Ends
 from rdens.densities.distribution import Distribution
-from rdens.densities.law import Law
-from rdens.densities.piecewise import PiecewiseLaw
+from rdens.densities.law import Law, UnivariateLaw
+from rdens.densities.scaled import on_scale
 from rdens.densities.simplicial import SimplicialLaw
 from rdens.densities.smoothed_line import SmoothedLine
 from rdens.densities.smoothed_space import SmoothedSpace
-from rdens.densities.walls import Walls
-from rdens.numerics.moments import moments
+from rdens.densities.walls import Walls, box_fold
+from rdens.numerics.frame import robust_scatter
+from rdens.numerics.moments import lower_root, moments
 from rdens.problem import Problem
 from rdens.regularizers import Concave
 
-CAP = 2.0  # in rule-of-thumb bandwidths
-HEAVY_TAILS = 5.0  # the sample's variance over the robust one
+# Restoring the variance would flatten the peak if it took more than CAP rule-of-thumb bandwidths, or if the
+# sample's variance is over HEAVY_TAILS robust ones. No normal, gamma or Laplace sample was seen past either.
+CAP, HEAVY_TAILS = 2.0, 5.0
+PEAK_KEPT = 0.88  # on heavy tails; about what a kernel estimate keeps of a normal peak at n = 100
+# The mass that smoothing may move in a fit of another kind, over n^(-2 / (d + 4)), the order of its error.
+# It is a compromise: steps on a slope gain from more, and splines and flat densities from less.
+MOVED = 0.15
+PROBES = 256  # points of the fit at which the moved mass is measured
+NARROWEST, WIDEST = 1e-13, 10.0  # of the data's range, where it is rounding; and of the bounds' width
 
 
 class SmoothedDistribution(Distribution):
-    """A fit convolved with a Gaussian. `bandwidth` is its standard deviation, or above 1-D its covariance."""
+    """A fit convolved with a Gaussian. `bandwidth` is its standard deviation, or above 1-D its covariance.
+
+    A mixture's default has one for each component, along a first axis. A rescaled fit's default acts on the
+    fit's scale, and `bandwidth` is then its width at the median, in the data's units.
+    """
 
     def __init__(self, law: Law, names: tuple[str, ...], bandwidth: float | Floats) -> None:
         super().__init__(law, names)
@@ -34,77 +52,128 @@ class SmoothedDistribution(Distribution):
 
 
 def smooth(problem: Problem, law: Law, bandwidth: Any) -> SmoothedDistribution:
-    walls = [Walls.at(*ends) for ends in problem.bounds]
-    # Work relative to the data's range, where squares neither overflow nor vanish.
-    sizes, names = np.diff(problem.sample.extent).ravel(), problem.sample.axis_names
-    covariance = _automatic(problem, law, sizes) if bandwidth is None else _given(bandwidth, sizes)
-    widths = np.sqrt(np.diag(covariance)) * sizes
-    if (np.diag(covariance) < 1e-26).any() or (widths > 10 * np.diff(walls).ravel()).any():
-        raise ValueError(
-            "bandwidth must lie between 1e-13 of the data's range and 10 times the bounds' width."
-        )
-    if isinstance(law, PiecewiseLaw):
-        return SmoothedDistribution(SmoothedLine(law, float(widths[0]), walls[0]), names, float(widths[0]))
-    assert isinstance(law, SimplicialLaw)
-    covariance = covariance * np.outer(sizes, sizes)
-    return SmoothedDistribution(SmoothedSpace(law, covariance, walls), names, covariance)
-
-
-def _given(bandwidth: Any, sizes: Floats) -> Floats:
-    values, ndim = as_floats(bandwidth, "bandwidth"), sizes.size
-    if np.isfinite(values).all():
-        if values.shape in ((), (ndim,)) and (values > 0).all():
-            return np.diag((values / sizes) ** 2)
-        if values.shape == (ndim, ndim) and ndim > 1:
-            covariance = values / np.outer(sizes, sizes)
-            if np.allclose(covariance, covariance.T, atol=0) and np.linalg.eigvalsh(covariance)[0] > 0:
-                return covariance
-    others = ", one for each axis, or a positive definite covariance matrix" if ndim > 1 else ""
-    raise ValueError(f"bandwidth must be a positive standard deviation{others}; got {bandwidth!r}.")
-
-
-def _automatic(problem: Problem, law: Law, sizes: Floats) -> Floats:
-    """The sample's covariance less the fit's; on heavy tails, at most a rule of thumb that keeps the peak."""
-    if not isinstance(problem.regularizer, Concave):
-        raise ValueError(
-            "Only a Concave() fit has less variance than its sample, and so a natural bandwidth. "
-            "Pass bandwidth=, the Gaussian's standard deviation in the data's units."
-        )
-    centre = law.mode()
-    data, fitted = (
-        ((points - centre).reshape(len(points), -1) / sizes, masses)
-        for points, masses in (problem.sample.distinct, law.quadrature())
+    return smooth_law(
+        law, problem.sample, problem.bounds, bandwidth, isinstance(problem.regularizer, Concave)
     )
-    root, total = np.linalg.cholesky(_robust_scatter(*fitted)), moments(*data)[1]
-    inverse = np.linalg.inv(root)
-    values, vectors = np.linalg.eigh(inverse @ (total - moments(*fitted)[1]) @ inverse.T)
-    rule = problem.sample.effective_size ** (-1 / (4 + law.ndim))
-    axes, widths = root @ vectors, np.sqrt(np.maximum(values, (0.01 * rule) ** 2))
-    if widths.max() > CAP * rule or np.linalg.eigvalsh(inverse @ total @ inverse.T)[-1] > HEAVY_TAILS:
-        caps = rule * 0.8 ** np.arange(20)
-        kept = (
-            cap for cap in caps if _peak_kept(law, sizes[:, None] * axes * np.minimum(widths, cap)) > 0.88
+
+
+def smooth_law(
+    law: Law, sample: Sample, bounds: Sequence[Ends], bandwidth: Any, concave: bool
+) -> SmoothedDistribution:
+    """Smooth each density within `law`. `concave` says that they are concave fits, which lack variance."""
+    walls, widths = [Walls.at(*ends) for ends in bounds], []
+    given = None if bandwidth is None else _given(bandwidth, np.diff(sample.extent).ravel(), walls)
+
+    def smoothed(part: Law, share: Sample) -> Law:
+        if isinstance(part, UnivariateLaw):
+            line, sd = _smooth_line(part, share, walls[0], given, concave)
+            widths.append(sd)
+            return line
+        root = _automatic(part, share, walls, concave) if given is None else given
+        widths.append(root @ root.T)
+        assert isinstance(part, SimplicialLaw)
+        return SmoothedSpace(part, root @ root.T, walls)
+
+    result = law.rebuilt(smoothed, sample)
+    shared = given is not None or len(widths) == 1
+    return SmoothedDistribution(result, sample.axis_names, widths[0] if shared else np.array(widths))
+
+
+def _smooth_line(
+    law: UnivariateLaw, sample: Sample, walls: Walls, given: Floats | None, concave: bool
+) -> tuple[Law, Any]:
+    """A given bandwidth is in the data's units. The default is on the fit's scale, where one width suits."""
+    if given is not None:
+        return SmoothedLine(law, given.item(), walls), given.item()
+    (base, scale), ends = law.unscaled(), tuple(filter(np.isfinite, walls))
+    walls = Walls(*scale.forward(np.array(walls, float)))
+    sd = _automatic(base, sample.mapped(scale.forward), [walls], concave).item()
+    at_median = float(np.exp(-scale.log_slope(law.ppf(np.array([0.5])))[0]))
+    return on_scale(SmoothedLine(base, sd, walls), scale, ends), sd * at_median
+
+
+def _given(bandwidth: Any, sizes: Floats, walls: list[Walls]) -> Floats:
+    root = _read_root(as_floats(bandwidth, "bandwidth"), sizes)
+    if root is None:
+        others = ", one for each axis, or a positive definite covariance matrix" if sizes.size > 1 else ""
+        raise ValueError(f"bandwidth must be a positive standard deviation{others}; got {bandwidth!r}.")
+    widths = np.hypot.reduce(root, axis=1)
+    if (widths < NARROWEST * sizes).any() or (widths > WIDEST * np.diff(walls).ravel()).any():
+        raise ValueError(
+            f"bandwidth must lie between {NARROWEST:g} of the data's range "
+            f"and {WIDEST:g} times the bounds' width."
         )
+    return root
+
+
+def _read_root(values: Floats, sizes: Floats) -> Floats | None:
+    ndim = sizes.size
+    if not np.isfinite(values).all():
+        return None
+    if values.shape in ((), (ndim,)) and (values > 0).all():
+        return np.diag(values * np.ones(ndim))
+    if values.shape == (ndim, ndim) and ndim > 1:
+        covariance = values / sizes / sizes[:, None]
+        if np.allclose(covariance, covariance.T, atol=0) and np.linalg.eigvalsh(covariance)[0] > 0:
+            return sizes[:, None] * np.linalg.cholesky(covariance)
+    return None
+
+
+def _automatic(law: Law, sample: Sample, walls: list[Walls], concave: bool) -> Floats:
+    shape = robust_scatter(*law.quadrature())[1]
+    rule = sample.effective_size ** (-1 / (4 + law.ndim))  # the rule-of-thumb width, in units of the shape
+    return _restoring(law, sample, shape, rule) if concave else _gentle(law, walls, shape, rule)
+
+
+def _restoring(law: Law, sample: Sample, shape: Floats, rule: float) -> Floats:
+    """The sample's covariance less the fit's; on heavy tails, at most a rule of thumb that keeps the peak."""
+    centre, sizes = law.mode(), np.abs(shape).max(axis=1)
+    whiten = np.linalg.inv(shape / sizes[:, None]).T
+    total, fitted = (
+        moments((points - centre).reshape(len(points), -1) / sizes @ whiten, masses)[1]
+        for points, masses in (sample.distinct, law.quadrature())
+    )
+    values, vectors = np.linalg.eigh(total - fitted)
+    # Where no variance is missing, a hundredth of the rule still gives the fit tails.
+    axes, widths = shape @ vectors, np.sqrt(np.maximum(values, (0.01 * rule) ** 2))
+    if widths.max() > CAP * rule or np.linalg.eigvalsh(total)[-1] > HEAVY_TAILS:
+        caps = rule * 0.8 ** np.arange(20)
+        kept = (cap for cap in caps if _peak_kept(law, axes * np.minimum(widths, cap)) > PEAK_KEPT)
         widths = np.minimum(widths, next(kept, caps[10]))
-    return (axes * widths**2) @ axes.T
+    return lower_root(axes * widths)
+
+
+def _gentle(law: Law, walls: list[Walls], shape: Floats, rule: float) -> Floats:
+    """The widest kernel of this shape that moves little mass, beside the fit's own error.
+
+    It rounds off steps and corners, and leaves narrow peaks standing however far apart they are.
+    """
+    if isinstance(law, UnivariateLaw):
+        probes = law.ppf((np.arange(PROBES) + 0.5) / PROBES)[:, None]
+    else:
+        probes = law.sample(PROBES, np.random.default_rng(0))
+    offsets, heights = _kernel_points(law.ndim) @ shape.T, _density(law, probes)
+    narrow, wide = np.log([NARROWEST, rule])
+    for _ in range(12):  # to 1% of the width
+        middle = (narrow + wide) / 2
+        around = box_fold(walls, (probes[:, None] + np.exp(middle) * offsets).reshape(-1, law.ndim))
+        moved = np.maximum(1 - _density(law, around).reshape(PROBES, -1).mean(axis=1) / heights, 0).mean()
+        narrow, wide = (middle, wide) if moved <= MOVED * rule**2 else (narrow, middle)
+    return np.exp(narrow) * shape
 
 
 def _peak_kept(law: Law, root: Floats) -> float:
     """About the share of the density at the mode that a Gaussian with this root of its covariance leaves."""
-    count = 60 // law.ndim**2
-    nodes = special.ndtri((np.indices((count,) * law.ndim).reshape(law.ndim, -1).T + 0.5) / count)
-    points = law.mode() + np.vstack((0 * nodes[0], nodes)) @ root.T
-    f = law.pdf(points.ravel() if law.ndim == 1 else points)
-    return float(f[1:][f[1:] > 0].sum() / max(np.count_nonzero(f[1:]), 1) / f[0])
+    mode = np.atleast_2d(law.mode())
+    f = _density(law, mode + _kernel_points(law.ndim) @ root.T)
+    return float(f.sum() / max(np.count_nonzero(f), 1) / _density(law, mode)[0])
 
 
-def _robust_scatter(points: Floats, masses: Floats) -> Floats:
-    """The covariance under Gaussian weights of three times its size; scaled to be right for a Gaussian."""
-    mean, scatter = moments(points, masses)
-    for _ in range(200):
-        distances = np.einsum("pi,ij,pj->p", points - mean, np.linalg.inv(scatter), points - mean)
-        previous, (mean, scatter) = scatter, moments(points, masses * np.exp(-distances / 6))
-        scatter *= 4 / 3
-        if np.allclose(np.linalg.solve(previous, scatter), np.eye(mean.size), atol=1e-3):
-            break
-    return scatter
+def _kernel_points(ndim: int) -> Floats:
+    """Equally likely points of a standard Gaussian: 60 on the line, and some hundreds above."""
+    count = max(60 // ndim**2, 3)
+    return special.ndtri((np.indices((count,) * ndim).reshape(ndim, -1).T + 0.5) / count)
+
+
+def _density(law: Law, rows: Floats) -> Floats:
+    return law.pdf(rows.ravel() if law.ndim == 1 else rows)
