@@ -14,11 +14,15 @@ def run_tasks(
     name: str,
 ) -> list[Any]:
     """`n_jobs=None` follows `joblib.parallel_config`, and is one process without it."""
-    from joblib import Parallel, delayed
+    from joblib import Parallel, delayed, wrap_non_picklable_objects
 
+    try:
+        run = Parallel(n_jobs, return_as="generator")
+    except ValueError:  # the multiprocessing backend returns all results at once, and cannot send a lambda
+        run, function = Parallel(n_jobs), wrap_non_picklable_objects(function)
     results = []
     with progress_bar(progress, name, " batches", len(tasks)) as advance:
-        for result in Parallel(n_jobs, return_as="generator")(delayed(function)(*task) for task in tasks):
+        for result in run(delayed(function)(*task) for task in tasks):
             results.append(result)
             advance()
     return results

@@ -98,6 +98,9 @@ def test_a_predictive_law_in_the_plane(bounds):
     axis = np.arange(0.025, 12, 0.05)
     mass = new.pdf(np.dstack(np.meshgrid(axis, axis))).sum() * 0.05**2
     assert mass == pytest.approx(((draws > 0) & (draws < 12)).all(axis=1).mean(), abs=4e-3)
+    assert new.conditional({"a": 40}).pdf(1) > 0
+    assert_allclose(new.modes()[0], KDEConvex(x, 1).fit().mode(), atol=0.3)
+    assert new.hdr(0.9).contains(draws).mean() == pytest.approx(0.9, abs=0.005)
 
 
 @pytest.mark.parametrize("level", [0.01, 0.5, 0.9, 0.999999])

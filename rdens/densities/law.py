@@ -36,6 +36,7 @@ class Law(ABC):
 
     ndim: int
     mass: float = 1.0  # before any rounding was divided out
+    affordable: int = THRESHOLD_DRAWS  # evaluations of the density that take a few seconds
 
     @abstractmethod
     def logpdf(self, x: Floats) -> Floats: ...
@@ -114,7 +115,7 @@ class Law(ABC):
 
     @cached_property
     def _drawn_heights(self) -> Floats:
-        return np.sort(self.logpdf(self.sample(THRESHOLD_DRAWS, np.random.default_rng(0))))
+        return np.sort(self.logpdf(self.sample(self.affordable, np.random.default_rng(0))))
 
 
 class UnivariateLaw(Law):

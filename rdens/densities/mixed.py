@@ -23,6 +23,7 @@ class MixedLaw(Law):
 
     def __init__(self, parts: Sequence[Law], weights: Floats) -> None:
         self.parts, self.weights, self.ndim = list(parts), weights, parts[0].ndim
+        self.affordable = min(part.affordable for part in parts)
 
     def log_joint(self, x: Floats) -> Floats:
         """The log of each part's weighted density, a row for each part."""
@@ -61,7 +62,7 @@ class MixedLaw(Law):
         for k, part in enumerate(self.parts[1:], 1):
             if (volume := part.volume()) == np.inf:
                 return volume
-            points = part.sample(VOLUME_DRAWS, np.random.default_rng(0))
+            points = part.sample(min(VOLUME_DRAWS, self.affordable), np.random.default_rng(0))
             f = part.pdf(points)
             sizes = np.divide(f.max(), f, out=np.zeros(f.size), where=f > 0)
             alone = np.all([earlier.pdf(points) == 0 for earlier in self.parts[:k]], axis=0)

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rdens.arrays import Flags, Floats
-from rdens.densities.law import FLAT, THRESHOLD_DRAWS, Law, UnivariateLaw
+from rdens.densities.law import FLAT, Law, UnivariateLaw
 from rdens.numerics.panels import first_true
 
 LEAST_PLATEAU = 5e-4  # in d >= 2, a flat part with less mass than twice this is not cut
+PLATEAU_HEIGHT = 1e-6  # in log f, in d >= 2, where the laws find thresholds to a fifth of this
 Mapper = Callable[[Callable[[Floats], Flags], ArrayLike], Flags]
 
 
@@ -70,21 +71,21 @@ class _LevelSet:
     def __init__(self, law: Law, level: float) -> None:
         self.law, self.log_threshold, self.radius = law, law.log_threshold(level), math.inf
         nearby = np.clip([level - LEAST_PLATEAU, level + LEAST_PLATEAU], level / 2, (1 + level) / 2)
-        if min(abs(law.log_threshold(other) - self.log_threshold) for other in nearby) < FLAT:
-            draws = law.sample(THRESHOLD_DRAWS, np.random.default_rng(0))
+        if min(abs(law.log_threshold(other) - self.log_threshold) for other in nearby) < PLATEAU_HEIGHT:
+            draws = law.sample(law.affordable, np.random.default_rng(0))
             self.centre, self.sizes = law.mode(), np.ptp(np.quantile(draws, [0.1, 0.9], axis=0), axis=0)
             self.radius = float(np.quantile(self._distances(draws), level, method="higher"))
 
     def __call__(self, x: Floats) -> Flags:
         if self.radius == math.inf:
-            return self.law.logpdf(x) >= self.log_threshold - FLAT
+            return self.law.logpdf(x) >= self.log_threshold
         return self._distances(x) <= self.radius
 
     def _distances(self, x: Floats) -> Floats:
         """0 above the plateau, and infinite below it."""
         excess = self.law.logpdf(x) - self.log_threshold
         distances = np.hypot.reduce((x - self.centre) / self.sizes, axis=1)
-        return np.where(excess > FLAT, 0.0, np.where(excess >= -FLAT, distances, np.inf))
+        return np.where(excess > PLATEAU_HEIGHT, 0.0, np.where(excess >= -PLATEAU_HEIGHT, distances, np.inf))
 
 
 def _on_line(law: UnivariateLaw, level: float) -> tuple[float, Floats]:

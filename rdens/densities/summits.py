@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from rdens.arrays import Floats
-from rdens.densities.law import LEAST_DIP, Law
+from rdens.densities.law import LEAST_DIP, THRESHOLD_DRAWS, Law
 
 DRAWS = 20  # starts drawn from each part, beside its own modes: a maximum can lie where supports overlap
-TRIALS = 48  # directions tried at each step, for each dimension; enough to follow the ridge of a tent
+# Directions tried at each step, for each dimension: enough to follow the ridge of a tent, or a smooth hill.
+TRIALS, LEAST_TRIALS = 48, 6
 FIRST_STEP, LAST_STEP, MOST_STEPS = 0.1, 1e-7, 300  # steps are in spreads of the part that gave the start
 PATH_POINTS = 200  # at which the straight path between two maxima is searched for a dip
 
@@ -26,8 +27,9 @@ def climb_to_modes(law: Law, parts: Sequence[Law]) -> Floats:
 
 def _climb(law: Law, part: Law, rng: np.random.Generator) -> Floats:
     """Try steps shaped like the part, take the best, and halve their size when none gains."""
-    points = np.concatenate((part.modes(), part.sample(DRAWS, rng)))
-    count = TRIALS * law.ndim
+    effort = law.affordable / THRESHOLD_DRAWS  # a costly density is a smooth one, which needs less
+    points = np.concatenate((part.modes(), part.sample(int(DRAWS * effort), rng)))
+    count = max(int(TRIALS * effort), LEAST_TRIALS) * law.ndim
     moves = part.sample(4 * count, rng) - part.sample(4 * count, rng)
     heights, steps = law.logpdf(points), np.full(len(points), FIRST_STEP)
     for _ in range(MOST_STEPS):
