@@ -1,7 +1,7 @@
 """A triangulation in any dimension, and the functions that are linear on each of its simplices."""
 
 import math
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +46,7 @@ class Mesh:
     def __init__(self, points: Floats, simplices: Indices, slack: float = 0.0) -> None:
         self.points, self.simplices, self.slack = points, simplices, slack
         self.volumes, self.gradients = shapes(points, simplices)
-        self.neighbours = _neighbours(simplices, len(points))
+        self.neighbours = _neighbours(simplices, vertex_codes(len(points)))
         self._maps: dict[int, location.Map] = {}
 
     @cached_property
@@ -83,6 +83,50 @@ class Mesh:
         return self._maps[density]
 
 
+def vertex_codes(size: int) -> np.ndarray:
+    """A fixed random number for each vertex. Two different sets share their sum with a chance of 2^-64."""
+    return _codes(1 << size.bit_length())
+
+
+@cache
+def _codes(size: int) -> np.ndarray:
+    return np.random.PCG64(0).random_raw(size)
+
+
+def signed_volumes(points: Floats, simplices: Indices) -> Floats:
+    """Each simplex's volume, negative if its edges from corner 0 are left-handed."""
+    ndim, out = points.shape[1], np.empty(len(simplices))
+    _determinants((0,) * ndim, points.ravel(), simplices.ravel(), np.empty(ndim * ndim), out)
+    return out / math.factorial(ndim)
+
+
+@leaf_kernel
+def _determinants(axes: tuple[int, ...], points: Floats, simplices: Indices, edges: Floats, out: Floats) -> None:
+    """By Gaussian elimination. The length of `axes` tells the compiler the dimension."""
+    ndim = len(axes)
+    for s in range(out.size):
+        origin = simplices[np.uint64(s * (ndim + 1))] * ndim
+        for i in range(ndim):
+            corner = simplices[np.uint64(s * (ndim + 1) + i + 1)] * ndim
+            for j in range(ndim):
+                edges[i * ndim + j] = points[np.uint64(corner + j)] - points[np.uint64(origin + j)]
+        product = 1.0
+        for k in range(ndim - 2):
+            for i in range(k + 1, ndim):
+                swap = abs(edges[i * ndim + k]) > abs(edges[k * ndim + k])
+                for j in range(k, ndim):
+                    upper, lower = edges[k * ndim + j], edges[i * ndim + j]
+                    edges[k * ndim + j], edges[i * ndim + j] = (lower, -upper) if swap else (upper, lower)
+            pivot = edges[k * ndim + k]
+            product, inverse = product * pivot, 1.0 / pivot if pivot != 0.0 else 0.0
+            for i in range(k + 1, ndim):
+                factor = edges[i * ndim + k] * inverse
+                for j in range(k + 1, ndim):
+                    edges[i * ndim + j] -= factor * edges[k * ndim + j]
+        last = ndim * ndim - 1
+        out[s] = product * (edges[last - ndim - 1] * edges[last] - edges[last - ndim] * edges[last - 1])
+
+
 @kernel
 def shapes(points: Floats, simplices: Indices) -> tuple[Floats, Floats]:
     """Volumes and barycentric gradients, by Gauss-Jordan elimination on the edges from corner 0."""
@@ -117,13 +161,10 @@ def shapes(points: Floats, simplices: Indices) -> tuple[Floats, Floats]:
 
 
 @kernel
-def _neighbours(simplices: Indices, size: int) -> Indices:
-    """Match facets in a hash table, whose key is the sum of the vertices' scrambled numbers."""
+def _neighbours(simplices: Indices, codes: np.ndarray) -> Indices:
+    """Match facets in a hash table, whose key is the sum of the vertices' codes."""
     count, corners = simplices.shape
     neighbours = np.full((count, corners), -1)
-    codes = np.empty(size, np.uint64)
-    for v in range(size):
-        codes[v] = _scrambled(np.uint64(v))
     first, following = np.full(count * corners + 1, -1), np.empty(count * corners, np.int64)
     keys = np.empty(count * corners, np.uint64)
     for s in range(count):
@@ -142,15 +183,6 @@ def _neighbours(simplices: Indices, size: int) -> Indices:
             else:
                 neighbours[s, i], neighbours[other // corners, other % corners] = other // corners, s
     return neighbours
-
-
-@leaf_kernel
-def _scrambled(number: np.uint64) -> np.uint64:
-    """SplitMix64. Two different sets of vertices share a sum of these with a chance of 2^-64."""
-    code = (number + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    code = (code ^ (code >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    code = (code ^ (code >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return code ^ (code >> np.uint64(31))
 
 
 @kernel

@@ -14,20 +14,29 @@ import numpy as np
 from rdens.arrays import Floats, Indices, kernel, leaf_kernel
 from rdens.numerics.family import height, log_drop
 from rdens.numerics.integrals import segment_moments
+from rdens.numerics.simplex_series import series, sum_series
 
 
 def second_moments(u: Floats, simplices: Indices, volumes: Floats, power: float, rho: float) -> Floats:
     """out[s, i, j], the integral of lambda_i lambda_j f^power over simplex s."""
     count, corners = simplices.shape
-    powers = _powers(u, power, rho)
     if corners == 1:  # points, as in the trapezoid rule
-        return (volumes[:, None] * powers[simplices])[:, None]
-    steps, targets, bernstein = _insertion_plan(corners - 1)
+        return (volumes[:, None] * _powers(u, power, rho)[simplices])[:, None]
     out = np.empty((count, corners, corners))
-    means = np.empty((corners - 1) * (corners + 1) + len(steps))
-    scratch, order = np.empty((2, corners + 1)), np.empty(corners, np.int64)
-    _fill(u, powers, simplices, volumes, power, rho, steps, targets, bernstein, means, scratch, order, out)
+    wide = sum_series(series(power, rho, corners - 1, 2, 1e-16), u, simplices, volumes, 2, out.ravel())
+    if wide.size:
+        out[wide] = _by_knot_insertion(u, simplices[wide], volumes[wide], power, rho)
     return out
+
+
+def hat_masses(u: Floats, simplices: Indices, volumes: Floats, rho: float, accuracy: float = 1e-16) -> Floats:
+    """The mass of f under each vertex's hat function, to a relative `accuracy`."""
+    masses = np.zeros(u.size)
+    wide = sum_series(series(1.0, rho, simplices.shape[1] - 1, 1, accuracy), u, simplices, volumes, 1, masses)
+    if wide.size:
+        rest = simplices[wide]
+        masses += _masses(u, rest, _by_knot_insertion(u, rest, volumes[wide], 1.0 - rho, rho), rho)
+    return masses
 
 
 def hat_integrals(u: Floats, simplices: Indices, volumes: Floats, rho: float) -> tuple[Floats, Floats]:
@@ -48,6 +57,16 @@ def anchored(u: Floats, simplices: Indices, volumes: Floats, rho: float) -> tupl
     """The same shape of f with min u = 0, and the unit that gives it mass 1."""
     u = (u - u.min()) / (1 - rho * u.min())
     return u, float(second_moments(u, simplices, volumes, 1.0, rho).sum())
+
+
+def _by_knot_insertion(u: Floats, simplices: Indices, volumes: Floats, power: float, rho: float) -> Floats:
+    count, corners = simplices.shape
+    steps, targets, bernstein = _insertion_plan(corners - 1)
+    powers, out = _powers(u, power, rho), np.empty((count, corners, corners))
+    means = np.empty((corners - 1) * (corners + 1) + len(steps))
+    scratch, order = np.empty((2, corners + 1)), np.empty(corners, np.int64)
+    _fill(u, powers, simplices, volumes, power, rho, steps, targets, bernstein, means, scratch, order, out)
+    return out
 
 
 @cache
