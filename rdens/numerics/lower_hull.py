@@ -10,7 +10,7 @@ the boundary of the points' own hull; any other is a *floor*. A facet's plane is
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg
@@ -22,6 +22,8 @@ from rdens.numerics.mesh import signed_volumes, vertex_codes
 ON_WALL = 1e-9  # for a point's size: above the rounding of shifted data, and below any real distance
 FULL, SPOILED = -1, -2
 VISITED, VISIBLE = 0, 1  # added to a facet's stamp
+
+Slot = Any  # a place in a table: an int to Python, and an int64 to the compiler
 
 
 class Facets(NamedTuple):
@@ -52,11 +54,13 @@ class LowerHulls:
         self._lifted = np.column_stack((points, np.ones((size, 2))))
         self._codes = vertex_codes(size + 1)
         self._order = _insertion_order(points)
+        if signed_volumes(points, self._order[None, : ndim + 1])[0] < 0:
+            self._order[:2] = self._order[1], self._order[0]
         self._capacity = 2 * ndim**ndim * min(size, 100) + 2 ** (2 * ndim - 3) * size  # doubled if need be
         self._facets = _empty_facets(ndim, self._capacity)
 
     def triangulate(self, heights: Floats) -> tuple[Indices, Floats] | None:
-        """The floors and their volumes, or None if rounding keeps them from tiling the points' hull."""
+        """The right-handed floors and their volumes, or None if rounding keeps them from tiling."""
         self._lifted[:, -1] = heights
         while (count := self._build()) == FULL:
             self._capacity *= 2
@@ -65,9 +69,8 @@ class LowerHulls:
             return None
         simplices = _floors(self._facets, count)
         volumes = signed_volumes(self.points, simplices)  # an insertion keeps the orientation
-        sizes = np.abs(volumes)
-        excess = max(abs(total - self.volume) for total in (sizes.sum(), abs(volumes.sum())))
-        return (simplices, sizes) if excess <= 100 * ON_WALL * self.volume else None
+        is_tiling = volumes.min() > 0 and abs(volumes.sum() / self.volume - 1) <= 10 * ON_WALL
+        return (simplices, volumes) if is_tiling else None
 
     def _build(self) -> int:
         corners = self.points.shape[1] + 1
@@ -76,7 +79,7 @@ class LowerHulls:
 
 
 def _insertion_order(points: Floats) -> Indices:
-    """A fat simplex; then random batches of growing size, which keep cavities small, each in spatial order."""
+    """A fat simplex; then growing random batches, which keep cavities small, each in spatial order."""
     size, ndim = points.shape
     rays = np.column_stack((points, np.ones(size)))
     rays /= np.abs(rays).sum(axis=1, keepdims=True) ** 1.5  # so that outliers are the last resort
@@ -96,7 +99,7 @@ def _empty_facets(ndim: int, capacity: int) -> Facets:
 
 
 @leaf_kernel
-def _clearance(facets: Facets, facet: int, point: Floats) -> float:
+def _clearance(facets: Facets, facet: Slot, point: Floats) -> float:
     """The point's height above a floor's plane, or its distance inside a wall's."""
     width, total = len(facets.axes) + 2, 0.0
     for j in range(width):
@@ -105,13 +108,13 @@ def _clearance(facets: Facets, facet: int, point: Floats) -> float:
 
 
 @leaf_kernel
-def _is_wall(facets: Facets, facet: int) -> bool:
+def _is_wall(facets: Facets, facet: Slot) -> bool:
     width = len(facets.axes) + 2
     return facets.planes[np.uint64(facet * width + width - 1)] == 0.0
 
 
 @leaf_kernel
-def _visible_facet(facets: Facets, floor: int, point: Floats, margin: float) -> tuple[int, bool]:
+def _visible_facet(facets: Facets, floor: Slot, point: Floats, margin: float) -> tuple[Slot, bool]:
     """Walk to ever higher planes. Return a facet that the point sees, or else the floor beneath it."""
     corners, least = len(facets.axes) + 1, _clearance(facets, floor, point)
     while least >= 0.0:
@@ -130,7 +133,7 @@ def _visible_facet(facets: Facets, floor: int, point: Floats, margin: float) -> 
 
 
 @leaf_kernel
-def _visit(facets: Facets, facet: int, point: Floats, margin: float, stamp: int) -> None:
+def _visit(facets: Facets, facet: Slot, point: Floats, margin: float, stamp: int) -> None:
     """Stamp a facet as visible or not. A point in a wall's plane sees it if it sees the wall's floor."""
     corners = len(facets.axes) + 1
     clearance = deciding = _clearance(facets, facet, point)
@@ -145,7 +148,7 @@ def _visit(facets: Facets, facet: int, point: Floats, margin: float, stamp: int)
 
 
 @leaf_kernel
-def _dig(facets: Facets, start: int, point: Floats, margin: float, stamp: int) -> tuple[int, int]:
+def _dig(facets: Facets, start: Slot, point: Floats, margin: float, stamp: int) -> tuple[int, int]:
     """List the visible facets in `cavity`, and their sides that face hidden ones in `horizon`."""
     corners, cavity, stamps = len(facets.axes) + 1, facets.cavity, facets.stamps
     _visit(facets, start, point, margin, stamp)
@@ -167,10 +170,13 @@ def _dig(facets: Facets, start: int, point: Floats, margin: float, stamp: int) -
 
 
 @leaf_kernel
-def _raise_facet(facets: Facets, new: int, side: int, vertex: int) -> None:
+def _raise_facet(facets: Facets, new: Slot, side: Slot, vertex: int) -> None:
     """Join a side of the horizon to the vertex. The plane is a positive mix of the two that meet there."""
     corners, width, planes = len(facets.axes) + 1, len(facets.axes) + 2, facets.planes
-    old, hidden = np.int64(np.uint64(side) // np.uint64(corners)), np.int64(facets.neighbours[np.uint64(side)])
+    old, hidden = (
+        np.int64(np.uint64(side) // np.uint64(corners)),
+        np.int64(facets.neighbours[np.uint64(side)]),
+    )
     for i in range(corners):
         facets.vertices[np.uint64(new * corners + i)] = facets.vertices[np.uint64(old * corners + i)]
         across = facets.neighbours[np.uint64(hidden * corners + i)]
@@ -193,7 +199,7 @@ def _raise_facet(facets: Facets, new: int, side: int, vertex: int) -> None:
 
 
 @leaf_kernel
-def _link(facets: Facets, new: int, vertex: int, codes: np.ndarray, mask: np.uint64) -> int:
+def _link(facets: Facets, new: Slot, vertex: int, codes: np.ndarray, mask: np.uint64) -> int:
     """Pair a new facet with those raised before it. Returns the change in the number of unpaired sides."""
     corners, keys, total, unpaired = len(facets.axes) + 1, facets.ridge_keys, np.uint64(0), 0
     for i in range(corners):
@@ -221,12 +227,14 @@ def _start(facets: Facets, order: Indices, inverse: Floats) -> None:
     for k in range(corners + 1):
         square = 0.0
         for i in range(corners):
-            side = k * corners + (1 - i if i < 2 and k < corners else i)  # a swap orients walls like the floor
+            side = k * corners + (1 - i if i < 2 and k < corners else i)  # orients walls like the floor
             facets.vertices[side] = order.size if i == k else order[i]
             facets.neighbours[side] = corners if i == k else i
             square += inverse[k, i] ** 2 if i < corners - 1 else 0.0
         for j in range(corners):
-            facets.planes[k * (corners + 1) + j] = inverse[k, j] / (1.0 if k == corners else math.sqrt(square))
+            facets.planes[k * (corners + 1) + j] = inverse[k, j] / (
+                1.0 if k == corners else math.sqrt(square)
+            )
         facets.planes[k * (corners + 1) + corners], facets.stamps[k] = k == corners, 1
 
 
@@ -235,7 +243,8 @@ def _build(facets: Facets, lifted: Floats, codes: np.ndarray, order: Indices, in
     """Insert the points in `order`. Returns the number of slots used, of which the empty have stamp 0."""
     ndim = len(facets.axes)
     _start(facets, order, inverse)
-    used, spares, floor = ndim + 2, 0, ndim + 1
+    used, spares = ndim + 2, 0
+    floor: Slot = ndim + 1
     for step in range(ndim + 1, order.size):
         vertex, point, margin = order[step], lifted[order[step]], 0.0
         for j in range(ndim + 1):

@@ -101,7 +101,9 @@ def signed_volumes(points: Floats, simplices: Indices) -> Floats:
 
 
 @leaf_kernel
-def _determinants(axes: tuple[int, ...], points: Floats, simplices: Indices, edges: Floats, out: Floats) -> None:
+def _determinants(
+    axes: tuple[int, ...], points: Floats, simplices: Indices, edges: Floats, out: Floats
+) -> None:
     """By Gaussian elimination. The length of `axes` tells the compiler the dimension."""
     ndim = len(axes)
     for s in range(out.size):

@@ -1,9 +1,10 @@
 """Integrals of powers of f over simplices on which the Box-Cox transform u is linear.
 
-Under the weight lambda_i lambda_j, a product of barycentric coordinates, u has a B-spline density whose
-knots are its values at the vertices, with i and j repeated. Knot insertion writes that B-spline as a
-convex combination of Bernstein polynomials between neighbouring values. So each integral is a positive
-combination of the moments of a segment, and close or equal values cost no digits.
+Most simplices are summed by the series of `simplex_series`. The rest, on which f varies widely, are
+integrated here. Under the weight lambda_i lambda_j, a product of barycentric coordinates, u has a B-spline
+density whose knots are its values at the vertices, with i and j repeated. Knot insertion writes that
+B-spline as a convex combination of Bernstein polynomials between neighbouring values. So each integral is a
+positive combination of the moments of a segment, and close or equal values cost no digits.
 """
 
 import math

@@ -7,6 +7,7 @@ import qdldl
 from scipy import sparse
 
 from rdens.arrays import Floats, Indices, kernel, leaf_kernel
+from rdens.numerics.frontal import FrontalCholesky
 from rdens.numerics.mesh import Creases
 from rdens.numerics.simplex_integrals import hat_integrals
 from rdens.solvers import interior_point as ipm
@@ -16,10 +17,30 @@ NEAREST_POLE = 1e-10
 GIVE = 1e-9  # a crease any stiffer would round the Hessian out of the normal equations
 
 
+class ColumnCholesky:
+    """qdldl's factorisation, column by column, of matrices with the pattern of `upper`: best in the plane."""
+
+    def __init__(self, upper: sparse.csc_matrix) -> None:
+        self._upper = upper
+        self._solver: qdldl.Solver | None = None
+
+    def factorise(self, entries: Floats) -> None:
+        self._upper.data = entries
+        if self._solver is None:
+            self._solver = qdldl.Solver(self._upper, upper=True)
+        else:
+            self._solver.update(self._upper, upper=True)
+
+    def solve(self, right: Floats) -> Floats:
+        assert self._solver is not None
+        return self._solver.solve(right)
+
+
 class MeshSystem:
     """F(u) = w'u + the integral of Psi(u) over `simplices`, whose `volumes` are in the fit's unit.
 
     The residual that it reports is the error in F, which is of second order, until it is made `strict`.
+    Above two dimensions, the vertices' `points` allow a much faster factorisation.
     """
 
     def __init__(
@@ -31,6 +52,7 @@ class MeshSystem:
         rho: float,
         *,
         strict: bool,
+        points: Floats | None = None,
     ) -> None:
         self.simplices, self.weights, self.rho, self.strict = simplices, weights, rho, strict
         self.creases, self.volumes = creases, volumes
@@ -39,7 +61,9 @@ class MeshSystem:
         self.rows[ipm.WEIGHT] = 1 / max(count, 1)
         self._slots, indices, starts = _pattern(simplices, self.creases.vertices, size)
         self._matrix = sparse.csc_matrix((np.empty(indices.size), indices, starts), shape=(size, size))
-        self._factors: qdldl.Solver | None = None
+        self._factors: ColumnCholesky | FrontalCholesky = ColumnCholesky(self._matrix)
+        if points is not None and points.shape[1] > 2:
+            self._factors = FrontalCholesky(self._matrix, points)
         self.curvatures, self._damping = np.empty((2, size))
         self._give = np.zeros(count)
 
@@ -61,10 +85,7 @@ class MeshSystem:
         self._stiffness = 1 / (theta + self._give)
         coefficients, entries = self.creases.coefficients, self._matrix.data
         _assemble(self._hessians, coefficients, self._stiffness, self._damping, self._slots, entries)
-        if self._factors is None:
-            self._factors = qdldl.Solver(self._matrix, upper=True)
-        else:
-            self._factors.update(self._matrix, upper=True)
+        self._factors.factorise(entries)
 
     def solve(self, right: Floats) -> tuple[Floats, Floats]:
         du = self.displacement(
@@ -74,7 +95,6 @@ class MeshSystem:
 
     def displacement(self, forces: Floats) -> Floats:
         """Solve the normal equations, as last factorised."""
-        assert self._factors is not None
         return self._factors.solve(forces)
 
     def degrees_of_freedom(self) -> float:

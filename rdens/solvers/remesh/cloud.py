@@ -104,7 +104,13 @@ class Cloud:
         self.floor = min(self.floor, (0.01 * goal) ** (1 / min(max(self.alpha, 0.1), 0.5)))
         mesh, weights = fit.mesh, np.maximum(fit.weights, self.floor)
         system = MeshSystem(
-            mesh.creases, mesh.simplices, mesh.volumes / fit.unit, weights, self.rho, strict=strict
+            mesh.creases,
+            mesh.simplices,
+            mesh.volumes / fit.unit,
+            weights,
+            self.rho,
+            strict=strict,
+            points=mesh.points,
         )
         creases, gap = fit.mesh.creases, min(FIRST_GAP * level, 0.5)
         room = min(
