@@ -21,8 +21,7 @@ def pivots(truth, x, **options):
         res = rdens.KDEConvex(truth.rvs(SIZE, random_state=rng), alpha=1, **options).fit()
         f = res.pdf(x)
         values.append(
-            np.abs(f - truth.pdf(x))
-            * np.sqrt(SIZE * piece_lengths(res._problem, res._solution, res._law, x) / f)
+            np.abs(f - truth.pdf(x)) * np.sqrt(SIZE * piece_lengths(res._problem, res._fit, res._law, x) / f)
         )
     return np.quantile(values, LEVELS)
 

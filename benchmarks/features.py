@@ -31,7 +31,7 @@ def common_jobs(x, model):
     """Each job starts from a copy of the fit that has cached nothing, and is as large as the sample."""
     res = model().fit()
     res.save(SAVED)
-    blank = pickle.dumps(res._solution)
+    blank = pickle.dumps(res._fit)
 
     def fresh():
         return rdens.KDEConvexResults(res.model, pickle.loads(blank), res.certificate.tol)

@@ -3,12 +3,14 @@
 from rdens import datasets
 from rdens.alpha_selection import AlphaSelection, select_alpha
 from rdens.certificate import Certificate
+from rdens.data.intervals import Intervals
 from rdens.densities.distribution import Distribution
-from rdens.errors import ConvergenceError, ConvergenceWarning, NoSolutionError
+from rdens.errors import ConvergenceError, ConvergenceWarning, MisfitWarning, NoSolutionError
 from rdens.inference.bootstrap import BootstrapResults
+from rdens.loading import load
 from rdens.mixture.model import ConvexMixture
 from rdens.mixture.results import ConvexMixtureResults
-from rdens.model import KDEConvex, load
+from rdens.model import KDEConvex
 from rdens.numerics.family import RenyiFamily
 from rdens.regularizers import Concave, Decreasing, Increasing, Penalty
 from rdens.results import KDEConvexResults
@@ -27,8 +29,10 @@ __all__ = [
     "Decreasing",
     "Distribution",
     "Increasing",
+    "Intervals",
     "KDEConvex",
     "KDEConvexResults",
+    "MisfitWarning",
     "NoSolutionError",
     "Penalty",
     "RenyiFamily",

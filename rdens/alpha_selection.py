@@ -17,6 +17,7 @@ from rdens.model import KDEConvex
 from rdens.numerics.family import RenyiFamily
 from rdens.parallel import run_tasks
 from rdens.results import KDEConvexResults
+from rdens.solvers.options import Options
 
 ALPHAS = (0.25, 0.5, 0.75, 1.0)
 
@@ -70,8 +71,8 @@ def select_alpha(
     """
     import pandas as pd
 
-    problem = KDEConvex(endog, weights=weights, freq_weights=freq_weights, missing=missing)._problem
-    sample = problem.sample
+    problem = KDEConvex(endog, weights=weights, freq_weights=freq_weights, missing=missing)._statement
+    sample = problem.data.points()
     if sample.reduced is not None:
         raise ValueError("select_alpha needs the data in memory; pass a computed sample of the Dask data.")
     if alphas is None:
@@ -117,7 +118,7 @@ def _fold_sums(
     for loss, alpha in zip(losses, alphas, strict=True):
         with suppress(ValueError, ConvergenceError):  # an alpha without a fit is out of the running
             model = KDEConvex(points, alpha, weights=training)
-            fit = model.fit(tol=None if points.ndim == 1 else 1e-4, progress=False)
+            fit = model._refit(Options(tol=None if points.ndim == 1 else 1e-4, progress=False))
             loss[:] = -np.log(volume * fit.pdf(points[tested]) + floor)
     weighted = losses * held_out[tested, fold]
     return weighted.sum(axis=1), weighted @ losses.T

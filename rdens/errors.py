@@ -17,3 +17,15 @@ class NoSolutionError(ValueError):
 
 class ConvergenceWarning(UserWarning):
     """The caller's `maxiter` stopped a fit before it met its certificate."""
+
+
+class MisfitWarning(UserWarning):
+    """The data reject the model that was fitted: it is the best in its class, but the class is wrong.
+
+    >>> import warnings
+    >>> from rdens import KDEConvex, datasets
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     res = KDEConvex(datasets.faithful()[:, 0], alpha=1).fit()  # one mode, for data with two
+    >>> caught[0].category.__name__
+    'MisfitWarning'
+    """

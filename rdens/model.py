@@ -1,26 +1,25 @@
 """The model that users build and fit."""
 
 import warnings
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
 
+from rdens.arguments import state_model
 from rdens.arrays import Floats
 from rdens.checks import as_count, as_number, check_choice
 from rdens.data.containers import is_dask
-from rdens.data.sample import Sample, read_sample
-from rdens.errors import ConvergenceError, ConvergenceWarning
+from rdens.data.observations import Observations
+from rdens.data.reading import read_observations
+from rdens.data.sample import Sample
+from rdens.errors import ConvergenceError, ConvergenceWarning, MisfitWarning
+from rdens.fitting.advice import failure_advice, misfit_advice
+from rdens.fitting.automatic import estimate_by_default
 from rdens.fitting.estimation import estimate
-from rdens.problem import Problem, state_problem
-from rdens.regularizers import Concave, Regularizer
+from rdens.regularizers import Regularizer
 from rdens.results import KDEConvexResults
-from rdens.solvers.dispatch import uses_cvxpy
-from rdens.solvers.solution import Options
-from rdens.storage import from_text
-
-CONCAVE = Concave()
+from rdens.solvers.options import Options
+from rdens.statement import Estimate, Statement
 
 
 class KDEConvex:
@@ -29,20 +28,28 @@ class KDEConvex:
     It minimises sum w g(X) + integral of psi(g) + J(D g) over a transform g of the density
     (Koenker and Mizera, 2010). A one-dimensional concave fit costs about one sort of the data.
 
+    The bare call, `KDEConvex(x).fit()`, gives the Hellinger fit, which has one mode. Where the data reject
+    that class it gives the fit that `select` chooses. Naming `alpha`, `regularizer`, `scale`, `grid`,
+    `method` or `solver` turns the choice off: the model is obeyed, and warns if the data reject it.
+
     Parameters
     ----------
     endog
-        n values, or n rows of d columns. It is copied, never modified. A Dask array or series is
-        reduced to weights on a grid, chunk by chunk.
+        n values, n rows of up to six columns, or `Intervals`. It is copied, never modified. A Dask array
+        or series is reduced to weights on a grid, chunk by chunk.
     alpha
         The Renyi order: 1 is maximum likelihood, and smaller values admit heavier tails. The default is
         1/2 (Hellinger) in one and two dimensions, and 1 - 1/d above.
     regularizer
-        `Concave()`, `Decreasing()`, `Increasing()` or `Penalty(...)`.
+        `Concave()`, the default; `Decreasing()`, `Increasing()` or `Penalty(...)`.
+    scale
+        "log", "logit" or "asinh" fits the density of the data on that scale, in one dimension. Every result
+        is still in the data's units. `bounds` place the log's origin and the logit's ends.
     weights, freq_weights
         Relative weights, or counts. They give the same fit, and differ where the sample size matters.
     bounds
-        The known support (lo, hi), one pair for each axis. An end that is None is the data's extreme.
+        The known support (lo, hi), one pair for each axis. An end that is None is the data's extreme. At an
+        infinite end a penalized fit runs on past the data, and decays.
     grid
         A number of equally spaced nodes, or the nodes, for each axis. None fits without a grid where
         that is possible, and otherwise builds one that follows the data.
@@ -62,59 +69,70 @@ class KDEConvex:
         self,
         endog: ArrayLike,
         alpha: float | None = None,
-        regularizer: Regularizer = CONCAVE,
+        regularizer: Regularizer | None = None,
         *,
+        scale: str | None = None,
         weights: ArrayLike | None = None,
         freq_weights: ArrayLike | None = None,
         bounds: Any = None,
         grid: Any = None,
         missing: str = "raise",
     ) -> None:
+        self._is_bare = alpha is None and regularizer is None and scale is None and grid is None
+        data: Observations
         if is_dask(endog):
             from rdens.interop.dask import reduced_sample
 
             def given_nodes(thin: Sample) -> Floats:
-                return state_problem(thin, alpha, regularizer, bounds, grid).given_nodes()[0]
+                statement = state_model(thin, alpha, regularizer, bounds, grid, scale)
+                return statement.scale.inverse(statement.problem().given_nodes()[0])
 
-            sample = reduced_sample(
+            data = reduced_sample(
                 endog, weights, freq_weights, missing, None if grid is None else given_nodes
             )
-            grid = None if grid is None else sample.rows
+            grid = None if grid is None else data.rows
         else:
-            sample = read_sample(endog, weights, freq_weights, missing)
-        self._problem = state_problem(sample, alpha, regularizer, bounds, grid)
+            data = read_observations(endog, weights, freq_weights, missing)
+        self._statement = state_model(data, alpha, regularizer, bounds, grid, scale)
 
     @classmethod
-    def _of(cls, problem: Problem) -> "KDEConvex":
-        """The model of a problem that is already validated."""
+    def _of(cls, statement: Statement) -> "KDEConvex":
+        """The model of a statement that is already validated."""
         model = cls.__new__(cls)
-        model._problem = problem
+        model._statement, model._is_bare = statement, False
         return model
+
+    @classmethod
+    def _results_of(cls, found: Estimate) -> KDEConvexResults:
+        """The results for an estimate that was loaded or chosen, with the model that names it."""
+        return KDEConvexResults(cls._of(found.statement), found)
 
     @property
     def endog(self) -> Floats:
         """The data, without the rows dropped as missing; read-only."""
-        view = self._problem.sample.rows.view()
+        view = self._statement.data.rows.view()
         view.flags.writeable = False
         return view
 
     @property
     def endog_names(self) -> tuple[str, ...]:
         """The name of each axis."""
-        return self._problem.sample.axis_names
+        return self._statement.data.axis_names
 
     @property
     def alpha(self) -> float:
-        return self._problem.family.alpha
+        """The Renyi order that is given or is the default. The results say which was fitted."""
+        return self._statement.family.alpha
 
     @property
     def regularizer(self) -> Regularizer:
-        return self._problem.regularizer
+        """The regularizer that is given or is the default. The results say which was fitted."""
+        return self._statement.regularizer
 
     @property
     def nobs(self) -> float:
         """The sum of `freq_weights`, or else the number of rows of positive weight."""
-        return self._problem.sample.nobs
+        return self._statement.data.nobs
 
     def fit(
         self,
@@ -149,14 +167,37 @@ class KDEConvex:
             If the fit fails its certificate. Its `results` holds the last iterate.
         NoSolutionError
             If the optimum is not a density.
+
+        Warns
+        -----
+        MisfitWarning
+            If the data reject a model that you named, other than by a `lam` or a `budget`.
         """
         return self._fit(self._options(method, solver, tol, maxiter, start, progress))
 
     def _fit(self, options: Options) -> KDEConvexResults:
-        solution = estimate(self._problem, options)
-        results = KDEConvexResults(self, solution, options.tol or solution.tol)
-        if not results.converged:
-            _report_failure(results, options)
+        chooses = self._is_bare and options.method == "auto" and options.solver is None
+        found = (estimate_by_default if chooses else estimate)(self._statement, options)
+        results = self._checked(found, options)
+        claims_to_fit = results.converged and not found.reason and self.regularizer.claims_a_class
+        if claims_to_fit and found.misfit.rejected:
+            warnings.warn(misfit_advice(found), MisfitWarning, stacklevel=3)
+        return results
+
+    def _refit(self, options: Options) -> KDEConvexResults:
+        """A fit that the package makes for itself: as stated, and never a warning of misfit."""
+        return self._checked(estimate(self._statement, options), options)
+
+    def _checked(self, found: Estimate, options: Options) -> KDEConvexResults:
+        results = KDEConvexResults(self, found)
+        if results.converged:
+            return results
+        report = found.fit.report
+        outcome = f"{report.solver} stopped after {report.iterations} iterations at {found.certificate}"
+        if options.maxiter is None or report.iterations < options.maxiter:
+            remedy = failure_advice(found, options)
+            raise ConvergenceError(f"The fit failed its certificate: {outcome}. Try {remedy}.", results)
+        warnings.warn(f"maxiter was reached: {outcome}. Raise it.", ConvergenceWarning, stacklevel=4)
         return results
 
     def _options(
@@ -165,31 +206,16 @@ class KDEConvex:
         check_choice(method, "method", ("auto", "native", "primal", "dual"))
         if start is not None and not isinstance(start, KDEConvexResults):
             raise TypeError(f"start must be the result of an earlier fit, not {type(start).__name__}.")
-        if start is not None and start.model._problem.sample.ndim != self._problem.sample.ndim:
+        if start is not None and start._problem.sample.ndim != self._statement.data.ndim:
             raise ValueError(f"start is a fit in {start.ndim} dimension(s), unlike these data; leave it out.")
         if progress not in (None, True, False):
             raise TypeError(f"progress must be True, False or None, not {progress!r}.")
         tol = None if tol is None else as_number(tol, "tol", above=0.0)
         maxiter = None if maxiter is None else as_count(maxiter, "maxiter")
-        return Options(method, solver, tol, maxiter, None if start is None else start._solution, progress)
+        return Options(method, solver, tol, maxiter, None if start is None else start._fit, progress)
 
     def __repr__(self) -> str:
-        return f"KDEConvex(nobs={self.nobs}, alpha={self.alpha:g}, regularizer={self.regularizer})"
-
-
-def _report_failure(results: KDEConvexResults, options: Options) -> None:
-    solution = results._solution
-    outcome = f"{solution.solver} stopped after {solution.iterations} iterations at {results.certificate}"
-    if options.maxiter is not None and solution.iterations >= options.maxiter:
-        warnings.warn(f"maxiter was reached: {outcome}. Raise it.", ConvergenceWarning, stacklevel=4)
-        return
-    remedy = "an alpha nearer 1" + ", a lower order or a coarser grid" * (results.certificate.scope == "grid")
-    if uses_cvxpy(results._problem, options):
-        remedy = "method='native' where it applies, another solver or fewer nodes"
-    raise ConvergenceError(f"The fit failed its certificate: {outcome}. Try {remedy}.", results)
-
-
-def load(path: str | PathLike[str]) -> KDEConvexResults:
-    """Open a fit written by `KDEConvexResults.save`. Its certificate is recomputed."""
-    problem, solution, tol = from_text(Path(path).read_bytes(), path)
-    return KDEConvexResults(KDEConvex._of(problem), solution, tol)
+        if self._is_bare:
+            return f"KDEConvex(nobs={self.nobs})"
+        scale = f", scale={name!r}" if (name := self._statement.scale.name) else ""
+        return f"KDEConvex(nobs={self.nobs}, alpha={self.alpha:g}, regularizer={self.regularizer}{scale})"

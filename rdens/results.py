@@ -1,7 +1,7 @@
 """What a fit returns."""
 
 from collections.abc import Callable
-from functools import cached_property
+from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -14,13 +14,13 @@ from rdens.checks import as_count
 from rdens.data.inputs import as_floats
 from rdens.densities.distribution import Distribution
 from rdens.densities.law import Law
-from rdens.fitting.laws import law_of
-from rdens.inference.bootstrap import BootstrapResults, Resampler, draws_smoothly, resample, with_lam_fixed
+from rdens.inference.bootstrap import BootstrapResults, Resampler, draws_smoothly, resample
 from rdens.inference.intervals import pivot_intervals
 from rdens.problem import Problem
-from rdens.regularizers import Concave, Penalty
-from rdens.solvers.solution import Solution
-from rdens.storage import to_text, write_atomically
+from rdens.regularizers import Regularizer
+from rdens.solvers.options import Options
+from rdens.spaces.base import Fit
+from rdens.statement import Estimate, Statement
 
 if TYPE_CHECKING:
     from rdens.inference.smoothing import SmoothedDistribution
@@ -28,41 +28,78 @@ if TYPE_CHECKING:
 
 
 class KDEConvexResults(Distribution):
-    """A fitted density: a `Distribution`, with its fit statistics and its `certificate`."""
+    """A fitted density: a `Distribution`, with its fit statistics and its `certificate`.
 
-    def __init__(self, model: "KDEConvex", solution: Solution, tol: float) -> None:
-        self.model = model
-        self._problem, self._solution = model._problem, solution
-        self.certificate = Certificate(self._problem, solution, tol)
+    `KDEConvex.fit`, `select` and `load` make these. `model` is the model that was asked for.
 
-    @cached_property
+    >>> from rdens import KDEConvex
+    >>> res = KDEConvex([0, 1, 1, 2, 4], alpha=1).fit()
+    >>> res.regularizer, res.knots, res.converged
+    (Concave(), array([0., 4.]), True)
+    """
+
+    def __init__(self, model: "KDEConvex", estimate: Estimate) -> None:
+        self.model, self._estimate = model, estimate
+
+    @property
+    def _statement(self) -> Statement:
+        return self._estimate.statement
+
+    @property
+    def _problem(self) -> Problem:
+        return self._estimate.problem
+
+    @property
+    def _fit(self) -> Fit:
+        return self._estimate.fit
+
+    @property
     def _law(self) -> Law:  # type: ignore[override]
-        return law_of(self._solution)
+        return self._estimate.law
 
     @property
     def _names(self) -> tuple[str, ...]:  # type: ignore[override]
-        return self.model.endog_names
+        return self._statement.data.axis_names
 
     def _curve(self) -> tuple[Floats, Floats]:
-        if self._solution.form == "grid":
-            return self.knots, self.pdf(self.knots)
-        return super()._curve()
+        return self._fit.space.curve(self._law) if self.scale is None else self._law.curve()
 
     @property
-    def _description(self) -> str:
-        """The class of densities that was searched."""
-        regularizer, rho = self.model.regularizer, self.alpha - 1
-        if isinstance(regularizer, Penalty):
-            kind = "total variation" if regularizer.p == 1 else f"penalty p={regularizer.p:g}"
-            return f"{kind}, order {regularizer.order}"
-        if isinstance(regularizer, Concave):
-            return "log-concave" if rho == 0 else "concave" if rho == 1 else f"({rho:.4g})-concave"
-        return type(regularizer).__name__.lower()
+    def certificate(self) -> Certificate:
+        """The evidence that the fit solves the problem that was stated."""
+        return self._estimate.certificate
+
+    @property
+    def misfit(self) -> float:
+        """The largest error in the probability of an interval, against the data: Kuiper's distance.
+
+        Sampling alone keeps it below about 1.9 / sqrt(nobs). Above one dimension it is that of
+        the worst of a few projections.
+        """
+        return self._estimate.misfit.distance
 
     @property
     def alpha(self) -> float:
-        """The Renyi order."""
-        return self.model.alpha
+        """The Renyi order that was fitted."""
+        return self._statement.family.alpha
+
+    @property
+    def regularizer(self) -> Regularizer:
+        """The regularizer that was fitted, with its lam if that was chosen from the data."""
+        return self._estimate.regularizer
+
+    @property
+    def scale(self) -> str | None:
+        """The scale that was fitted on: None, "log", "logit" or "asinh"."""
+        return self._statement.scale.name
+
+    @property
+    def atoms(self) -> tuple[Floats, Floats]:
+        """The values that the automatic choice set aside as point masses, and their probabilities.
+
+        Both are usually empty. `cdf`, `ppf`, `rvs` and the moments include them; `pdf` is the rest.
+        """
+        return self._statement.atoms.copy(), self._statement.atom_masses.copy()
 
     @property
     def nobs(self) -> float:
@@ -72,41 +109,39 @@ class KDEConvexResults(Distribution):
     @property
     def lam(self) -> float | None:
         """The penalty's weight: given, chosen, or the multiplier of a budget. None for a shape."""
-        return self._solution.lam
+        return self._fit.lam
 
     @property
     def knots(self) -> Floats:
         """The points between which the fit is linear in g (constant for steps, linear in f on a grid)."""
-        return self._solution.nodes.copy()
+        nodes, (scale, exact, _, _) = self._fit.space.nodes, self._statement.restoration
+        knots = np.array(scale.inverse(nodes))
+        for value in exact:  # the way there and back would move these by rounding
+            knots[nodes == scale.forward(np.array([value]))] = value
+        return knots
 
     @property
     def simplices(self) -> Indices:
-        """The triangles or tetrahedra on which the fit is linear, as rows of indices into `knots`."""
-        if self._solution.simplices is None:
-            return np.arange(len(self._solution.nodes) - 1)[:, None] + np.arange(2)
-        return self._solution.simplices.copy()
+        """The segments or simplices on which the fit is linear, as rows of indices into `knots`."""
+        return self._fit.space.pieces.copy()
 
     @property
     def params(self) -> Floats:
-        """The transform g at the knots."""
-        family, solution = self._problem.family, self._solution
-        if solution.form == "steps":
-            return family.inverse_link(self.pdf(solution.nodes))
-        stretch, shift = family.affine(solution.unit)
-        return stretch * solution.u + shift
+        """The transform g at the knots, of the density on the fit's `scale`."""
+        return self._fit.space.transform(self._fit, self._problem.family)
 
     @property
     def fittedvalues(self) -> Floats:
-        """The density at the data, in input order."""
-        if self._problem.sample.reduced is not None:
+        """The density at the data, in input order; for `Intervals`, the likelihood of each."""
+        data = self._statement.data
+        if data.reduced is not None:
             raise ValueError("Dask data are not kept with the fit; use endog.map_blocks(res.pdf).")
-        return self._law.pdf(self._problem.sample.rows)
+        return data.fitted_values(self._law)
 
-    @cached_property
+    @property
     def llf(self) -> float:
-        """The log-likelihood: `nobs` times the weighted mean log-density."""
-        points, weights = self._problem.sample.weighted
-        return self.nobs * float(np.average(self._law.logpdf(points), weights=weights))
+        """The log-likelihood: `nobs` times the weighted mean log-density, or log-probability."""
+        return self._estimate.log_likelihood
 
     @property
     def primal_value(self) -> float:
@@ -131,27 +166,44 @@ class KDEConvexResults(Distribution):
     @property
     def iterations(self) -> int:
         """The steps that the solver took; for re-meshing, the rounds."""
-        return self._solution.iterations
+        return self._fit.report.iterations
+
+    def predictive(self) -> Distribution:
+        """The distribution of a new point: positive and finite everywhere within `bounds`.
+
+        A fit can be 0 beyond its data. This one gives each tail the probability 1 / (nobs + 1) that a new
+        point falls there, so use its `logpdf` to score new points.
+
+        >>> from rdens import KDEConvex
+        >>> res = KDEConvex([0, 1, 1, 2, 4]).fit()
+        >>> float(res.pdf(5)), bool(res.predictive().pdf(5) > 0)
+        (0.0, True)
+        """
+        from rdens.densities.predictive import predictive_law
+
+        statement = self._statement
+        return Distribution(predictive_law(self._law, self._estimate.points, statement.bounds), self._names)
 
     def smooth(self, bandwidth: ArrayLike | None = None) -> "SmoothedDistribution":
         """The fit convolved with a Gaussian, and reflected at `bounds`: smooth, and positive beyond the data.
 
-        For `Concave()` the default Gaussian restores the sample's (co)variance, unless heavy tails would make
-        it flatten the peak. Other fits need `bandwidth`: a standard deviation or, in two dimensions, one for
-        each axis or a covariance matrix.
+        `bandwidth` is a standard deviation in the data's units or, above one dimension, one for each axis or
+        a covariance matrix. By default, a concave fit gets the Gaussian that restores the sample's variance,
+        unless heavy tails would make it flatten the peak; other fits get one that only rounds their corners.
         """
-        from rdens.inference.smoothing import smooth
+        from rdens.inference.smoothing import smooth_law
 
-        if self.ndim > 2:
-            raise ValueError("smooth() works in one and two dimensions.")
-        return smooth(self._problem, self._law, bandwidth)
+        found = self._estimate
+        return smooth_law(
+            found.law, found.points, found.statement.bounds, bandwidth, self.regularizer.concave
+        )
 
     def conf_int(self, x: ArrayLike, level: float = 0.95) -> Floats:
         """Pointwise intervals for the density at m points, as an (m, 2) array.
 
         For one-dimensional concave and monotone fits. Where the fit is 0 they are [0, inf).
         """
-        return pivot_intervals(self._problem, self._solution, self._law, as_floats(x, "x").ravel(), level)
+        return pivot_intervals(self._problem, self._fit, self._law, as_floats(x, "x").ravel(), level)
 
     def bootstrap(
         self,
@@ -169,20 +221,20 @@ class KDEConvexResults(Distribution):
         `source` is "smooth", to draw from `smooth(bandwidth)`, or "data". "auto" is "smooth" for a gridless
         shape or with a `bandwidth`, and otherwise "data". A seed gives one answer for any `n_jobs`.
         """
-        from rdens.inference.smoothing import smooth
-
         if not callable(statistic):
             raise TypeError("statistic must be a function of a fit, such as lambda fit: fit.median().")
         count, smoothed = (
             as_count(n_resamples, "n_resamples", least=2),
             draws_smoothly(self._problem, source, bandwidth),
         )
-        law = smooth(self._problem, self._law, bandwidth)._law if smoothed else None
-        resampler = Resampler(with_lam_fixed(self._problem, self.lam), law, self._refit, statistic)
+        law = self.smooth(bandwidth)._law if smoothed else None
+        resampler = Resampler(
+            replace(self._statement, regularizer=self.regularizer), law, self._refit, statistic
+        )
         return resample(resampler, statistic(self), count, random_state, n_jobs, progress)
 
-    def _refit(self, problem: Problem) -> "KDEConvexResults":
-        return self.model._of(problem).fit(start=self, progress=False)
+    def _refit(self, statement: Statement) -> "KDEConvexResults":
+        return self.model._of(statement)._refit(Options(start=self._fit, progress=False))
 
     def summary(self) -> Any:
         """A statsmodels `Summary`; print it, or call `as_text`, `as_html` or `as_latex`."""
@@ -207,7 +259,10 @@ class KDEConvexResults(Distribution):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fit, with its data, as JSON that `rdens.load` reads."""
-        write_atomically(path, to_text(self._problem, self._solution, self.certificate.tol))
+        from rdens.io.document import save
+        from rdens.io.estimates import write_estimate
+
+        save(path, write_estimate(self._estimate))
 
     def to_r(self) -> Any:
         """The fit as the R package's `medde` object. Needs R and the extra `rdens[r]`."""
@@ -216,4 +271,5 @@ class KDEConvexResults(Distribution):
         return to_medde(self)
 
     def __repr__(self) -> str:
-        return f"<KDEConvexResults of {self.model}: {len(self._solution.nodes)} knots>"
+        fitted = f"{self._estimate.description}, alpha={self.alpha:g}"
+        return f"<KDEConvexResults of {self.nobs} observations: {fitted}>"

@@ -17,15 +17,16 @@ def summarise(res: "KDEConvexResults") -> TextSummary:
 
 
 def _fit_entries(res: "KDEConvexResults") -> Entries:
-    on_grid = res.certificate.scope == "grid"
+    on_grid, misfit = res.certificate.scope == "grid", res._estimate.misfit
     entries = [
         ("Variable", ", ".join(res.model.endog_names)),
         ("No. observations", f"{res.nobs}"),
-        ("Class", res._description),
+        ("Class", res._estimate.description),
         ("alpha", f"{res.alpha:g} ({res._problem.family.name})"),
         ("Grid nodes" if on_grid else "Knots", f"{len(res.knots)}"),
         ("Log-likelihood", f"{res.llf:.8g}"),
-        ("Mass", f"{res._law.mass:.10f}"),
+        ("Misfit", f"{misfit.distance:.3g} ({'OVER' if misfit.rejected else 'limit'} {misfit.limit:.3g})"),
+        ("Mass", f"{res._estimate.scaled_law.mass:.10f}"),
         ("Mean", numbers(res.mean())),
         ("Shannon entropy", f"{res.entropy():.6g}"),
         ("Renyi entropy (alpha)", f"{res.entropy(res.alpha):.6g}"),
@@ -38,7 +39,7 @@ def _fit_entries(res: "KDEConvexResults") -> Entries:
 def _certificate_entries(res: "KDEConvexResults") -> Entries:
     certificate = res.certificate
     return [
-        ("Solver", res._solution.solver),
+        ("Solver", res._fit.report.solver),
         ("Iterations", f"{res.iterations}"),
         ("Scope", certificate.scope),
         ("Primal value", f"{certificate.primal_value:.10g}"),
@@ -52,10 +53,13 @@ def _certificate_entries(res: "KDEConvexResults") -> Entries:
 
 
 def _notes(res: "KDEConvexResults") -> list[str]:
-    notes = []
+    notes = [res._estimate.reason] if res._estimate.reason else []
+    if (atoms := res.atoms)[0].size:
+        listed = ", ".join(f"{mass:.3g} at {value:.6g}" for value, mass in zip(*atoms, strict=True))
+        notes.append(f"Point masses were set aside, and pdf is the rest: {listed}.")
     if res.certificate.scope == "grid":
         notes.append("A grid was used: the certificate covers the problem on that grid.")
-    if (path := res._solution.path) is not None:
+    if (path := res._fit.path) is not None:
         notes.append(f"lam was chosen from the data, as the best of {len(path)} fits; see plot('path').")
     if res.certificate.gain is not None:
         notes.append(
@@ -68,9 +72,9 @@ def _notes(res: "KDEConvexResults") -> list[str]:
         if res.ndim == 3 and 0.9 * MOST_VERTICES < len(res.knots) <= MOST_VERTICES < len(res.model.endog):
             notes.append(f"The mesh was held to {MOST_VERTICES:,} vertices; a smaller tol lifts that cap.")
     if res.llf == -np.inf:
-        sample = res._problem.sample
+        sample = res._statement.data
         weights = np.ones(len(sample.rows)) if sample.row_weights is None else sample.row_weights
-        outside = weights[res._law.logpdf(sample.rows) == -np.inf]
+        outside = weights[sample.log_likelihoods(res._law) == -np.inf]
         count = int(outside.sum() if sample.counted else np.count_nonzero(outside))
         notes.append(f"{count} observation(s) lie where the density is 0, as alpha > 1 allows.")
     return notes

@@ -13,6 +13,7 @@ from sweeps import concave_case
 
 import rdens
 from rdens import KDEConvex
+from rdens.spaces.knots import Knots
 
 ALPHAS = [0.25, 0.5, 0.999, 1, 1.001, 1.5, 2]
 GAMMA = np.random.default_rng(1).gamma(3, size=60)
@@ -72,13 +73,13 @@ def test_sweep(first):
 @pytest.mark.parametrize("change", ["mass", "tilt", "bend", "moved knot", "lost knot"])
 def test_a_perturbed_fit_fails_its_certificate(change):
     res = KDEConvex(GAMMA).fit()
-    good = res._solution
+    good = res._fit
     bad = {
         "mass": replace(good, unit=good.unit * (1 + 1e-6)),
-        "tilt": replace(good, u=good.u + 1e-6 * (good.nodes - GAMMA.mean())),
+        "tilt": replace(good, u=good.u + 1e-6 * (res.knots - GAMMA.mean())),
         "bend": replace(good, u=good.u + 1e-5 * (np.arange(good.u.size) == 1)),
-        "moved knot": replace(good, nodes=good.nodes + 1e-9),
-        "lost knot": replace(good, nodes=np.delete(good.nodes, 1), u=np.delete(good.u, 1)),
+        "moved knot": replace(good, space=Knots(res.knots + 1e-9)),
+        "lost knot": replace(good, space=Knots(np.delete(res.knots, 1)), u=np.delete(good.u, 1)),
     }[change]
     assert res.certificate.verify()
     assert not rdens.Certificate(res._problem, bad, 1e-8).verify()
@@ -91,7 +92,7 @@ def test_certificate_finds_one_hidden_violation_among_many_points():
     widest = np.diff(x.searchsorted(res.knots)).argmax()
     first, last = x.searchsorted(res.knots[widest : widest + 2])
     x[first + 1 : last] = x[first + 1 : last].mean()
-    assert rdens.Certificate(KDEConvex(x)._problem, res._solution, 1e-8).dual_infeasibility > 1e-4
+    assert rdens.Certificate(KDEConvex(x)._statement.problem(), res._fit, 1e-8).dual_infeasibility > 1e-4
 
 
 @pytest.mark.parametrize("alpha", ALPHAS)

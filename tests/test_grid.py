@@ -54,7 +54,7 @@ def test_values_are_those_of_the_stated_problem(alpha, regularizer):
         rdens.RenyiFamily(alpha),
         np.diff(nodes)[0],
     )
-    g, order = res.params, regularizer.order
+    g, order = res.params, regularizer.terms()[0].order
     value = np.interp(X, nodes, g).mean() + np.trapezoid(family.psi(g), nodes)
     if isinstance(regularizer, Penalty):
         value += regularizer.lam * step * np.sum(np.abs(np.diff(g, order) / step**order) ** regularizer.p)
@@ -76,9 +76,9 @@ def test_every_solver(solver, method):
 
 
 def test_a_solvers_verdict_is_not_believed(monkeypatch):
-    from rdens.solvers import conic
+    from rdens.solvers.conic import runner
 
-    monkeypatch.setitem(conic.SETTINGS, "SCS", ({"eps_abs": 0.02, "eps_rel": 0.02}, "max_iters", 1e-3))
+    monkeypatch.setitem(runner.SETTINGS, "SCS", ({"eps_abs": 0.02, "eps_rel": 0.02}, "max_iters", 1e-3))
     with pytest.raises(rdens.ConvergenceError, match="failed its certificate"):
         model(0.5, Concave()).fit(solver="scs")
 
@@ -169,13 +169,13 @@ def test_sweep(first):
         try:
             assert problem.fit().certificate.verify(1e-8), seed
         except rdens.NoSolutionError:
-            assert problem.alpha <= 0 or problem.regularizer.order != 2, seed
+            assert problem.alpha <= 0 or problem.regularizer.terms()[0].order != 2, seed
 
 
 @pytest.mark.parametrize("change", ["u", "multipliers", "lam"])
 def test_a_perturbed_grid_fit_fails_its_certificate(change):
     res = model(0.5, Penalty(1, 2, lam=0.02)).fit()
-    bad = replace(res._solution, **{change: getattr(res._solution, change) * (1 + 1e-5)})
+    bad = replace(res._fit, **{change: getattr(res._fit, change) * (1 + 1e-5)})
     assert not rdens.Certificate(res._problem, bad, 1e-8).verify()
 
 

@@ -64,7 +64,7 @@ def test_damaged_and_newer_files_are_refused(tmp_path):
     for content, cause in [
         (text[:500], "not valid JSON"),
         (text.replace('"alpha": 0.5', '"alpha": 0.6'), "checksum"),
-        (text.replace('"version": 1', '"version": 2'), "Upgrade rdens"),
+        (text.replace('"version": 2', '"version": 3'), "Upgrade rdens"),
         ("[1, 2]", "not a saved rdens fit"),
     ]:
         path.write_text(content)

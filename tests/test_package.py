@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -17,8 +18,15 @@ import rdens
 from rdens import Decreasing, KDEConvex, Penalty
 
 PACKAGE = Path(rdens.__file__).parent
-BASE = {"arrays", "errors", "progress", "checks", "numerics", "data"}
-MAY_IMPORT = {"numerics": BASE, "data": BASE, "densities": BASE}
+# Each layer may import only from itself and those before it. What users touch comes after them all.
+LAYERS = [
+    {"arrays", "kernel_cache", "errors", "progress", "checks", "parallel"},
+    *(
+        {name}
+        for name in ("numerics", "data", "densities", "regularizers", "problem", "spaces", "certificate")
+    ),
+    *({name} for name in ("solvers", "statement", "arguments", "fitting", "io", "inference")),
+]
 
 
 def imports_of(node):
@@ -38,19 +46,29 @@ MODULES = {
 GRAPH = {name: imports_of(ast.parse(path.read_text())) for name, path in MODULES.items()}
 
 
+def layer_of(module):
+    name = module.removeprefix("rdens.").split(".")[0]
+    return next((rank for rank, names in enumerate(LAYERS) if name in names), len(LAYERS))
+
+
 def test_imports_run_one_way():
     assert set(TopologicalSorter(GRAPH).static_order()) == set(MODULES)
-    for name, imported in GRAPH.items():
-        layer = name.removeprefix("rdens.").split(".")[0]
-        if layer in MAY_IMPORT:
-            assert {target.split(".")[1] for target in imported} <= MAY_IMPORT[layer] | {layer}, name
+    upward = [(name, used) for name in GRAPH for used in GRAPH[name] if layer_of(used) > layer_of(name)]
+    assert upward == []
 
 
-def test_the_certificate_uses_no_solver():
-    used = set().union(
-        *(imported for name, imported in GRAPH.items() if name.startswith("rdens.certificate"))
-    )
-    assert {name for name in used if name.startswith("rdens.solvers")} == {"rdens.solvers.solution"}
+def test_only_the_schema_asks_which_regularizer_it_has():
+    kinds = r"\b(Shape|Concave|Decreasing|Increasing|Penalty|Cone|Priced|Box|Power|Budget)\b"
+    asking = {
+        name for name, path in MODULES.items() if re.search(rf"isinstance\(.*{kinds}", path.read_text())
+    }
+    assert asking == {"rdens.io.models"}
+
+
+def test_only_the_schema_names_a_space_by_a_string():
+    names = r'"(polyhedral|steps|triogram|hessians)"(?!,\s*"(solve|triogram)_)'
+    naming = {name for name, path in MODULES.items() if re.search(names, path.read_text())}
+    assert naming == {"rdens.io.densities", "rdens.io.version1"}
 
 
 def python(code, **environment):

@@ -144,7 +144,7 @@ def test_total_variation_on_awkward_samples(seed):
 
 def test_perturbed_grid_fits_fail_their_certificates():
     for res in (two_modes()[1], KDEConvex(X, grid=12).fit()):
-        solution = res._solution
+        solution = res._fit
         bump = 0.05 * (solution.u == 0)
         for change in ({"u": solution.u + bump}, {"multipliers": 0.9 * solution.multipliers}):
             assert not Certificate(res._problem, replace(solution, **change), res.certificate.tol).passed

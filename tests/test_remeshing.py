@@ -113,14 +113,14 @@ def test_maxiter_returns_a_density_that_has_not_converged():
 
 
 def test_a_perturbed_fit_fails_its_certificate():
-    problem, solution = fitted()._problem, fitted()._solution
+    problem, solution = fitted()._problem, fitted()._fit
     bump = 1e-5 * (np.arange(solution.u.size) == 3)
     for change in (
         {"u": solution.u + bump},
         {"unit": solution.unit * (1 + 1e-6)},
-        {"simplices": solution.simplices[1:]},
+        {"space": replace(solution.space, simplices=solution.space.simplices[1:])},
         {"multipliers": 1.001 * solution.multipliers},
-        {"gain": 1e-3},
+        {"report": solution.report._replace(gain=1e-3)},
     ):
         assert not Certificate(problem, replace(solution, **change), 1e-8).passed
 

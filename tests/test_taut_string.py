@@ -13,6 +13,7 @@ from sweeps import awkward_sample
 
 import rdens
 from rdens import Decreasing, Increasing, KDEConvex, Penalty
+from rdens.spaces.steps import Steps
 
 
 @references("grenander")
@@ -58,7 +59,7 @@ def test_the_string_minimises_the_integral_of_f_squared_in_its_tube():
 def test_awkward_samples_are_certified(seed):
     rng = np.random.default_rng(seed)
     x, weights = awkward_sample(rng, int(10 ** rng.uniform(0.4, 4.5)))
-    margin, heaviest = np.ptp(x) / 10, KDEConvex(x, weights=weights)._problem.sample.distinct[1].max()
+    margin, heaviest = np.ptp(x) / 10, KDEConvex(x, weights=weights)._statement.data.distinct[1].max()
     bounds = x.min() - margin, x.max() + margin
     for regularizer in (Decreasing(), Increasing(), Penalty(1, 1, heaviest * rng.choice([0.5, 1, 7, 100]))):
         assert (
@@ -69,9 +70,9 @@ def test_awkward_samples_are_certified(seed):
 @pytest.mark.parametrize("regularizer", [Decreasing(), Penalty(1, 1, 0.03)], ids=repr)
 def test_merging_two_steps_fails_the_certificate(regularizer):
     res = KDEConvex(np.random.default_rng(12).gamma(1.2, size=200), 1, regularizer, bounds=(0, None)).fit()
-    good, nodes = res._solution, np.delete(res.knots, 2)
+    good, nodes = res._fit, np.delete(res.knots, 2)
     merged = -np.log(np.diff(res.cdf(nodes)) / np.diff(nodes) * good.unit)
-    assert not rdens.Certificate(res._problem, replace(good, nodes=nodes, u=merged), 1e-8).verify()
+    assert not rdens.Certificate(res._problem, replace(good, space=Steps(nodes), u=merged), 1e-8).verify()
 
 
 def test_atoms_are_refused_with_a_remedy_that_works():

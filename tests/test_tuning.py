@@ -35,7 +35,7 @@ def test_finds_two_modes(alpha, penalty):
 )
 def test_choice_ignores_order_and_units(x, penalty):
     plain = KDEConvex(x, regularizer=penalty).fit()
-    assert np.isfinite(plain._solution.path).all()
+    assert np.isfinite(plain._fit.path).all()
     for scale, shift in [(1e-9, 0), (1e9, 0), (1, 1.7e9)]:
         moved = KDEConvex(x[::-1] * scale + shift, regularizer=penalty).fit()
         assert_allclose(moved.fittedvalues[::-1] * scale, plain.fittedvalues, rtol=2e-3 if shift else 1e-6)

@@ -1,55 +1,67 @@
-"""The certificate of a step density: F stays in its tube, and bends only where it touches the right wall."""
+"""The certificate of a step density: F stays in its tube, and bends only where it touches the right wall.
+
+These conditions do not depend on alpha, so they are held to the tolerance in terms of log f.
+"""
+
+import math
 
 import numpy as np
 
 from rdens.arrays import Floats, kernel
-from rdens.certificate.measures import FAILED, Measures, dual_entropy
+from rdens.certificate.measures import Measures
 from rdens.problem import Problem
-from rdens.regularizers import Increasing, Penalty
-from rdens.solvers.solution import Solution
-from rdens.spaces.tube import tube_of
-
-SCOPE = "exact"
+from rdens.spaces.base import Fit
+from rdens.spaces.steps import Tube, tube_of
 
 
-def measure(problem: Problem, solution: Solution) -> Measures:
-    family, regularizer, knots = problem.family, problem.regularizer, solution.nodes
-    tube, log_f, lengths = tube_of(problem, solution.lam), solution.log_density(), np.diff(knots)
-    if knots[0] != tube.start or knots[-1] != tube.end or not (lengths > 0).all():
-        return FAILED
-    masses = np.exp(log_f + np.log(lengths))
+@np.errstate(all="ignore")  # at extreme scales or alphas the objectives can overflow, and the fit be right
+def measure(problem: Problem, fit: Fit) -> Measures:
+    family, knots, (term,) = problem.family, fit.space.nodes, problem.regularizer.terms(fit.lam)
+    tube, log_f, lengths = tube_of(problem, fit.lam), fit.log_density(), knots[1:] - knots[:-1]
+    masses, f = np.exp(log_f + np.log(lengths)), np.exp(log_f)
     data, lowest, highest = _compare(*problem.sample.distinct, knots, log_f, masses)
     outside = max(-lowest - tube.below, highest - tube.above, abs(masses.sum() - 1), 0.0)
+    gap, variation, infeasibility = _check_jumps(tube, log_f, masses, data)
 
-    # The conditions do not depend on alpha, so they are held to the tolerance in terms of log f.
-    h, rises = np.cumsum(masses - data)[:-1], np.diff(log_f)
-    slack = np.abs(np.where(rises > 0, tube.above - h, h + tube.below))
-    wrong_way = np.isinf(slack)
-    slack[wrong_way] = 0.0
-    infeasibility = float(np.minimum(np.abs(rises), 1) @ (wrong_way * np.minimum(masses[1:], masses[:-1])))
-    with np.errstate(all="ignore"):
-        g = family.inverse_link(np.exp(log_f))
-        jumps, relative_gap = np.abs(np.diff(g)), float(slack @ np.abs(rises))
-        dual_value, gap = dual_entropy(family, log_f, lengths), float(slack @ jumps)
-    if isinstance(regularizer, Penalty) and regularizer.budget is not None:
-        unspent = 1 - jumps.sum() / regularizer.budget
-        dual_value, gap = (
-            dual_value - tube.above * regularizer.budget,
-            gap + tube.above * regularizer.budget * unspent,
-        )
+    g = family.inverse_link(f)
+    jumps = g[1:] - g[:-1]
+    primal = float(data @ g + lengths @ family.psi(g)) + term.value(jumps)
+    dual = -float(lengths @ family.conjugate(-f)) - term.conjugate(np.zeros(0))
+    if term.cap is not None:
+        unspent = 1 - term.spent(jumps)
         infeasibility = max(-unspent, 0.0)
-        relative_gap += tube.above * abs(unspent) * np.abs(rises).sum() if rises.size else tube.above
-    return Measures(dual_value, gap, relative_gap, infeasibility, float(outside))
+        gap += tube.above * abs(unspent) * (variation if jumps.size else 1.0)
+    return Measures(primal, dual, gap, infeasibility, float(outside))
 
 
-def curve(problem: Problem, solution: Solution) -> tuple[Floats, Floats]:
+def curve(problem: Problem, fit: Fit) -> tuple[Floats, Floats]:
     """h = F - F_n (F_n - F for an increasing fit) at each data point, on the side nearer a wall."""
-    x, w = problem.sample.distinct
-    masses = np.exp(solution.log_density()) * np.diff(solution.nodes)
-    after = np.interp(x, solution.nodes, np.r_[0.0, masses.cumsum()]) - w.cumsum()
-    if isinstance(problem.regularizer, Penalty):
-        return x.copy(), np.where(after + w / 2 > 0, after + w, after)
-    return x.copy(), -(after + w) if isinstance(problem.regularizer, Increasing) else after
+    (x, w), knots, tube = problem.sample.distinct, fit.space.nodes, tube_of(problem, fit.lam)
+    masses = np.exp(fit.log_density()) * np.diff(knots)
+    after = np.interp(x, knots, np.r_[0.0, masses.cumsum()]) - w.cumsum()
+    nearer = np.where(tube.above - (after + w) < after + tube.below, after + w, after)
+    return x.copy(), problem.regularizer.terms()[0].sign * nearer
+
+
+@kernel
+def _check_jumps(tube: Tube, log_f: Floats, masses: Floats, data: Floats) -> tuple[float, float, float]:
+    """The gap in units of log f; log f's total variation; and the mass above f's monotone minorant.
+
+    With no upper wall f may never rise, and with no lower wall it may never fall.
+    """
+    gap = variation = h = 0.0
+    for k in range(log_f.size - 1):
+        h, rise = h + masses[k] - data[k], log_f[k + 1] - log_f[k]
+        to_wall = abs(tube.above - h if rise > 0.0 else h + tube.below)
+        gap += abs(rise) * (0.0 if to_wall == math.inf else to_wall)
+        variation += abs(rise)
+    excess, least = 0.0, math.inf
+    if max(tube.above, tube.below) == math.inf:
+        for step in range(log_f.size):
+            k = step if tube.above == math.inf else log_f.size - 1 - step
+            least = min(least, log_f[k])
+            excess -= masses[k] * math.expm1(least - log_f[k])
+    return gap, variation, excess
 
 
 @kernel

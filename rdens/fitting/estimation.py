@@ -1,37 +1,20 @@
-"""From a problem to its solution, making the choices that the user left open: the grid and lam."""
+"""From a statement to its estimate."""
 
-from dataclasses import replace
-
-from rdens.arrays import Floats
-from rdens.fitting.grid_choice import automatic_nodes, resolve_peak
-from rdens.fitting.tuning import choose_lam
+from rdens.certificate import Certificate
+from rdens.fitting.problems import solve_problem
 from rdens.problem import Problem
-from rdens.regularizers import Penalty
-from rdens.solvers.dispatch import has_gridless_solver, solve, uses_cvxpy
-from rdens.solvers.solution import Options, Solution
+from rdens.solvers.options import Options
+from rdens.spaces.base import Fit
+from rdens.statement import Estimate, Statement
 
 
-def estimate(problem: Problem, options: Options) -> Solution:
-    if problem.sample.ndim > 1:
-        from rdens.fitting.multivariate import estimate_multivariate
+def estimate(statement: Statement, options: Options) -> Estimate:
+    """The caller must look at whether its certificate has passed."""
+    problem = statement.problem()
+    fit = solve_problem(problem, options)
+    return certified(statement, problem, fit, options.tol or fit.report.tol)
 
-        return estimate_multivariate(problem, options)
-    on_grid = uses_cvxpy(problem, options) or not has_gridless_solver(problem)
-    nodes: Floats | None = None
-    if problem.grid is not None:
-        (nodes,) = problem.given_nodes()
-    elif not has_gridless_solver(problem):
-        nodes = automatic_nodes(problem)
 
-    tuned = None
-    if isinstance(problem.regularizer, Penalty) and problem.regularizer.automatic:
-        tuned = choose_lam(problem, nodes)
-        options = replace(options, start=tuned)
-    lam = None if tuned is None else tuned.lam
-
-    if on_grid and nodes is None:
-        nodes = automatic_nodes(problem, lam)
-    solution = solve(problem, options, nodes, lam)
-    if problem.grid is None and problem.family.alpha <= 0 and not has_gridless_solver(problem):
-        solution = resolve_peak(problem, solution, lambda finer: solve(problem, options, finer, lam))
-    return solution if tuned is None else replace(solution, path=tuned.path)
+def certified(statement: Statement, problem: Problem, fit: Fit, tol: float, reason: str = "") -> Estimate:
+    """A fit, fresh or loaded, with its certificate computed."""
+    return Estimate(statement, problem, fit, Certificate(problem, fit, tol), reason)

@@ -15,48 +15,49 @@ import numpy as np
 
 from rdens.arrays import Floats
 from rdens.errors import ConvergenceError
-from rdens.fitting.laws import law_of
 from rdens.numerics.binning import bin_linearly
-from rdens.numerics.differences import jumps_of
 from rdens.problem import Problem
-from rdens.regularizers import Penalty
-from rdens.solvers.dispatch import solve
-from rdens.solvers.solution import Options, Solution
-from rdens.spaces.grid import GridProblem
-from rdens.spaces.tube import least_lam
+from rdens.regularizers.terms import Term, price_factor
+from rdens.solvers.options import Options
+from rdens.solvers.table import solve
+from rdens.solvers.taut_string import least_lam
+from rdens.spaces.base import Fit
+from rdens.spaces.grid import BinnedGrid, Grid
 
 LONGEST_PATH = 80
 PATIENCE = 25.0  # the path ends once the score has risen this far above its best
 
 
 class Candidate(NamedTuple):
-    fit: Solution
+    fit: Fit
     freedom: float
     score: float
 
 
-def choose_lam(problem: Problem, nodes: Floats | None) -> Solution:
+def choose_lam(problem: Problem, space: Grid | None) -> Fit:
     """The best fit on the path, which it carries as `path`: rows of lam, degrees of freedom and score."""
-    penalty = problem.regularizer
-    assert isinstance(penalty, Penalty)
+    (penalty,) = problem.regularizer.terms()
+    assert penalty.p is not None
     (low, high), (values, merged) = problem.domain[0], problem.sample.rounded
     points, weights, size = _unrounded(values, merged, problem.sample.effective_size, low, high)
     cost, floor = freedom_cost(size, penalty.p), density_floor(problem, size)
-    if nodes is None:
+    if space is None:
         least = max(least_lam(problem), merged.max() / 2, merged[0], merged[-1])
         lam, ratio = max(0.5, least), 1.3
     else:
-        grid = problem.on_grid(nodes)
-        weights, unit = bin_linearly(nodes, points, weights), grid.scales[0]
-        lam = grid.typical_multipliers(unit).max() / penalty.price_factor(grid.family, unit)
+        grid = space.discretise(problem)
+        weights, unit = bin_linearly(space.nodes, points, weights), grid.peak.width
+        lam = grid.operator(penalty, unit).typical_h.max() / price_factor(
+            penalty.order, penalty.p, problem.family, unit, unit
+        )
         least, ratio = 0.0, 1.25 ** (penalty.order * penalty.p)
         if not 1e-250 < lam < 1e250:
             raise ValueError("At this scale of the data, lam lies beyond floating point; rescale them.")
 
-    def evaluate(lam: float, start: Solution | None) -> Candidate:
-        fit = solve(problem, Options(tol=min(1e-2, 10 / size), start=start), nodes, lam)
-        freedom = fit.u.size - 1.0 if nodes is None else _degrees_of_freedom(grid, penalty, fit)
-        density = law_of(fit).pdf(points) if nodes is None else np.exp(fit.log_density())
+    def evaluate(lam: float, start: Fit | None) -> Candidate:
+        fit = solve(problem, Options(tol=min(1e-2, 10 / size), start=start), space, lam)
+        freedom = fit.u.size - 1.0 if space is None else _degrees_of_freedom(problem, grid, penalty, fit)
+        density = fit.law().pdf(points) if space is None else np.exp(fit.log_density())
         return Candidate(fit, freedom, -size * float(weights @ np.log(density + floor)) + cost * freedom)
 
     first = evaluate(float(lam), None)
@@ -81,12 +82,12 @@ def freedom_cost(size: float, p: float) -> float:
 
 
 def follow_path(
-    evaluate: Callable[[float, Solution | None], Candidate],
+    evaluate: Callable[[float, Fit | None], Candidate],
     first: Candidate,
     least: float,
     ratio: float,
     observations: float,
-) -> Solution:
+) -> Fit:
     """Divide lam by `ratio`, or by more while nothing changes, until the score has clearly turned.
 
     No fit may spend much over half a degree of freedom for each of the distinct `observations`.
@@ -108,15 +109,17 @@ def follow_path(
     return replace(best.fit, path=np.array([(fit.lam, freedom, score) for fit, freedom, score in path]))
 
 
-def _degrees_of_freedom(grid: GridProblem, penalty: Penalty, fit: Solution) -> float:
-    assert fit.multipliers is not None and fit.lam is not None
-    order, unit, spans = grid.order, fit.unit, grid.spans(fit.unit)
+def _degrees_of_freedom(problem: Problem, grid: BinnedGrid, penalty: Term, fit: Fit) -> float:
+    assert fit.multipliers is not None and fit.lam is not None and penalty.p is not None
+    order, unit = penalty.order, fit.unit
     if penalty.p == 1:  # a knot wherever h comes to a wall of its tube, as nearly as a loose solve shows
         walls = np.sign(fit.multipliers) * (np.abs(fit.multipliers) > 0.95 * fit.lam)
         return order - 1.0 + np.count_nonzero(walls * np.diff(walls, prepend=0.0))
     # The trace of the smoother, from its local bandwidth (Psi'' / J'')^(-1 / (2 order)).
-    p, price = penalty.p, fit.lam * penalty.price_factor(grid.family, unit)
-    slopes = np.maximum(np.abs(jumps_of(grid.differences(unit), fit.u)[0] / spans), 1e-30)
+    p, price = penalty.p, fit.lam * price_factor(order, penalty.p, problem.family, unit, unit)
+    operator = grid.operator(penalty, unit)
+    spans = operator.spans
+    slopes = np.maximum(np.abs(operator.apply(fit.u)[0] / spans), 1e-30)
     f = np.exp(fit.log_density() + math.log(unit))[order // 2 :][: spans.size]
     curvature = np.power(f, 1 - fit.rho, where=f > 0, out=np.zeros(f.size))
     modes = spans * (curvature * slopes ** (2 - p) / (price * p * (p - 1))) ** (0.5 / order)

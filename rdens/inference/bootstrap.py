@@ -17,7 +17,7 @@ from rdens.densities.law import Law
 from rdens.errors import ConvergenceError
 from rdens.parallel import run_tasks
 from rdens.problem import Problem
-from rdens.regularizers import Concave, Decreasing, Increasing, Penalty
+from rdens.statement import Statement
 
 MOST_DRAWS = 10**8
 
@@ -54,9 +54,9 @@ class BootstrapResults:
 class Resampler:
     """Draws new problems, from `law` or else from the data, and applies `statistic` to what `refit` gives."""
 
-    problem: Problem
+    statement: Statement
     law: Law | None
-    refit: Callable[[Problem], Any]
+    refit: Callable[[Statement], Any]
     statistic: Callable[[Any], Any]
 
     def batch(self, seed: np.random.SeedSequence, count: int) -> list[Floats | str]:
@@ -71,22 +71,16 @@ class Resampler:
                 values.append(as_floats(self.statistic(fit), "The statistic"))
         return values
 
-    def _draw(self, rng: np.random.Generator) -> Problem:
-        problem, sample = self.problem, self.problem.sample
-        size = round(sample.effective_size)
-        if self.law is not None:
-            drawn = Sample(self.law.sample(max(size, sample.ndim + 1), rng), names=sample.names)
-        elif sample.counted:
-            points, weights = sample.distinct
-            drawn = Sample(points, rng.multinomial(size, weights).astype(float), True, sample.names)
-        else:  # each row keeps its relative weight
-            points, weights = sample.sorted_rows
-            rows = rng.integers(len(points), size=len(points))
+    def _draw(self, rng: np.random.Generator) -> Statement:
+        data = self.statement.data
+        if self.law is None:
+            drawn = data.resample(rng)
+        else:
             drawn = Sample(
-                points[rows], None if sample.row_weights is None else weights[rows], names=sample.names
+                self.law.sample(max(round(data.effective_size), data.ndim + 1), rng), names=data.names
             )
-        check_cloud(drawn) if drawn.ndim > 1 else check_spread(*drawn.extent[0])
-        return Problem(drawn, problem.family, problem.regularizer, problem.bounds, problem.grid)
+        check_cloud(drawn.points()) if drawn.ndim > 1 else check_spread(*drawn.extent[0])
+        return replace(self.statement, data=drawn)
 
 
 def draws_smoothly(problem: Problem, source: str, bandwidth: Any) -> bool:
@@ -95,19 +89,12 @@ def draws_smoothly(problem: Problem, source: str, bandwidth: Any) -> bool:
         raise ValueError("bandwidth is for source='smooth'; leave it out with source='data'.")
     if source != "auto" or bandwidth is not None:
         return source != "data"
-    if isinstance(problem.regularizer, Decreasing | Increasing):
+    if problem.regularizer.monotone:
         raise ValueError(
             "Resampling the data is inconsistent for the height of a monotone fit. Use conf_int(); or "
             "pass bandwidth= to draw from the smoothed fit, or source='data' for a statistic like the mean."
         )
-    return isinstance(problem.regularizer, Concave) and problem.grid is None
-
-
-def with_lam_fixed(problem: Problem, lam: float | None) -> Problem:
-    """Ties in a resample would mislead the choice of lam, so refits keep the one that was chosen."""
-    if isinstance(problem.regularizer, Penalty) and problem.regularizer.automatic:
-        return replace(problem, regularizer=replace(problem.regularizer, lam=lam))
-    return problem
+    return problem.regularizer.concave and problem.grid is None
 
 
 def resample(
@@ -119,7 +106,7 @@ def resample(
     progress: bool | None,
 ) -> BootstrapResults:
     """Batches and their seeds depend on the problem alone, so any number of workers gives one answer."""
-    sample = resampler.problem.sample
+    sample = resampler.statement.data
     if resampler.law is not None and sample.effective_size > MOST_DRAWS:
         raise ValueError(f"Each resample would hold over {MOST_DRAWS:,} draws; pass source='data'.")
     estimate = as_floats(estimate, "The statistic")

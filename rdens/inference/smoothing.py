@@ -22,8 +22,6 @@ from rdens.densities.smoothed_space import SmoothedSpace
 from rdens.densities.walls import Walls, box_fold
 from rdens.numerics.frame import robust_scatter
 from rdens.numerics.moments import lower_root, moments
-from rdens.problem import Problem
-from rdens.regularizers import Concave
 
 # Restoring the variance would flatten the peak if it took more than CAP rule-of-thumb bandwidths, or if the
 # sample's variance is over HEAVY_TAILS robust ones. No normal, gamma or Laplace sample was seen past either.
@@ -49,12 +47,6 @@ class SmoothedDistribution(Distribution):
 
     def __repr__(self) -> str:
         return f"<SmoothedDistribution with bandwidth {self.bandwidth}>"
-
-
-def smooth(problem: Problem, law: Law, bandwidth: Any) -> SmoothedDistribution:
-    return smooth_law(
-        law, problem.sample, problem.bounds, bandwidth, isinstance(problem.regularizer, Concave)
-    )
 
 
 def smooth_law(

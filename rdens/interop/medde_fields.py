@@ -1,15 +1,14 @@
 """A fit as the fields of the R package's `medde` object."""
 
 import math
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rdens.arguments import state_model
 from rdens.arrays import Floats
-from rdens.problem import state_problem
-from rdens.regularizers import Concave
-from rdens.storage import to_text
+from rdens.io.document import to_text
+from rdens.io.estimates import write_estimate
 
 if TYPE_CHECKING:
     from rdens.results import KDEConvexResults
@@ -19,13 +18,14 @@ DISPLAY_NODES = 101
 
 def medde_fields(res: "KDEConvexResults", total: float = 1.0, axes: Any = None) -> dict[str, Any]:
     """Plain values only. `state` is the saved fit less its data, which `phi` and `weights` hold."""
-    sample, certificate = res._problem.sample, res.certificate
+    sample, certificate = res._statement.data, res.certificate
     if res.ndim == 1:
         x, y = res._curve()
         curve = {"x": x, "y": total * y}
     else:
         curve = _surface(res, total, axes) if res.ndim == 2 else {}
-    bare = replace(res._problem, sample=replace(sample, rows=sample.rows[:0], row_weights=None))
+    record = write_estimate(res._estimate)
+    record["data"] |= {"rows": None, "weights": None}
     return curve | {
         "status": "OPTIMAL" if res.converged else "UNKNOWN",
         "phi": np.column_stack((sample.rows, res._law.logpdf(sample.rows))),
@@ -39,15 +39,15 @@ def medde_fields(res: "KDEConvexResults", total: float = 1.0, axes: Any = None) 
         "alpha": res.alpha,
         "lam": math.nan if res.lam is None else res.lam,
         "nobs": float(res.nobs),
-        "description": res._description,
+        "description": res._estimate.description,
         "variables": list(res.model.endog_names),
         "weights": np.empty(0) if sample.row_weights is None else sample.row_weights,
-        "state": to_text(bare, res._solution, certificate.tol),
+        "state": to_text(record),
     }
 
 
 def _surface(res: "KDEConvexResults", total: float, axes: Any) -> dict[str, Floats]:
     """x, y and z, as contour, image and persp take them. `axes` is a count or the nodes, as for a grid."""
-    shown = state_problem(res._problem.sample, None, Concave(), None, DISPLAY_NODES if axes is None else axes)
+    shown = state_model(res._statement.data, grid=DISPLAY_NODES if axes is None else axes).problem()
     x, y = shown.given_nodes()
     return {"x": x, "y": y, "z": total * res.pdf(np.dstack(np.meshgrid(x, y, indexing="ij")))}

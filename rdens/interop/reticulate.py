@@ -12,14 +12,17 @@ import numpy as np
 from rdens.checks import as_count
 from rdens.densities.distribution import Distribution
 from rdens.errors import ConvergenceError
-from rdens.fitting.laws import law_of
 from rdens.interop.medde import medde_model
 from rdens.interop.medde_fields import medde_fields
+from rdens.io.densities import read_density, read_law
+from rdens.io.document import from_text
+from rdens.io.estimates import read_estimate
+from rdens.io.fields import Field
 from rdens.model import KDEConvex
-from rdens.regularizers import Concave
+from rdens.regularizers import Concave, Decreasing, Increasing, Penalty
 from rdens.results import KDEConvexResults
-from rdens.storage import REGULARIZERS, from_text
 
+REGULARIZERS = {kind.__name__: kind for kind in (Concave, Decreasing, Increasing, Penalty)}
 R_TERMS = [
     (
         r'pass missing="drop" to leave them out',
@@ -54,7 +57,7 @@ def _in_r_terms(message: str, name: str) -> str:
 
 
 def _named(model: KDEConvex, names: Any) -> KDEConvex:
-    model._problem.sample.names = None if names is None else tuple(np.atleast_1d(names).tolist())
+    model._statement.data.names = None if names is None else tuple(np.atleast_1d(names).tolist())
     return model
 
 
@@ -71,19 +74,23 @@ def kde_convex(
     shape = REGULARIZERS[regularizer.pop("kind")](**regularizer)
     built = _named(KDEConvex(np.atleast_1d(x), regularizer=shape, bounds=bounds, **model), names)
     options = built._options(start=None, **fit)
-    return medde_fields(built._fit(replace(options, start=from_text(start, "start")[1] if start else None)))
+    earlier = from_text(start, "start", lambda record: read_density(record["density"])[0]) if start else None
+    return medde_fields(built._fit(replace(options, start=earlier)))
 
 
 @lru_cache(maxsize=8)
 def _distribution(state: str) -> Distribution:
-    return Distribution(law_of(from_text(state, "This fit")[1]), ())
+    return Distribution(from_text(state, "This fit", lambda record: read_law(record["density"])), ())
 
 
 def _results(state: str, phi: Any, weights: Any) -> KDEConvexResults:
-    problem, solution, tol = from_text(state, "This fit")
-    rows = np.array(phi[:, 0] if phi.shape[1] == 2 else phi[:, :-1], order="C")
-    sample = replace(problem.sample, rows=rows, row_weights=np.array(weights) if np.size(weights) else None)
-    return KDEConvexResults(KDEConvex._of(replace(problem, sample=sample)), solution, tol)
+    def read(record: Field) -> KDEConvexResults:
+        record["data"]["kind"].text()
+        record.value["data"]["rows"] = phi[:, 0] if phi.shape[1] == 2 else phi[:, :-1]
+        record.value["data"]["weights"] = np.asarray(weights) if np.size(weights) else None
+        return KDEConvex._results_of(read_estimate(record))
+
+    return from_text(state, "This fit", read)
 
 
 def evaluate(state: str, method: str, at: Any, smoothing: dict[str, Any] | None = None) -> Any:
@@ -99,7 +106,7 @@ def draw(state: str, n: Any, seed: Any, data: dict[str, Any] | None) -> Any:
     source, count = _distribution(state), as_count(n, "n", least=0)
     if data is not None and source.ndim < 3:
         res = _results(state, **data)
-        source = res.smooth() if isinstance(res.model.regularizer, Concave) else source
+        source = res.smooth() if res.regularizer.concave else source
     return source.rvs(count, np.random.default_rng(seed))
 
 

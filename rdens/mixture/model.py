@@ -17,6 +17,7 @@ from rdens.model import KDEConvex
 from rdens.numerics.moments import moments
 from rdens.progress import progress_bar
 from rdens.results import KDEConvexResults
+from rdens.solvers.options import Options
 
 
 class Collapse(Exception):
@@ -44,7 +45,7 @@ class ConvexMixture:
         missing: str = "raise",
     ) -> None:
         self._whole = KDEConvex(endog, 1, weights=weights, freq_weights=freq_weights, missing=missing)
-        self._sample: Sample = self._whole._problem.sample
+        self._sample: Sample = self._whole._statement.data.points()
         self.n_components = as_count(n_components, "n_components")
         if self._sample.ndim > 2 or self._sample.reduced is not None:
             raise ValueError("ConvexMixture takes data in memory, with one or two columns.")
@@ -111,8 +112,14 @@ class ConvexMixture:
         """Refit component k; keep the new fit only if it is better, so that the likelihood never falls."""
         points, names = self._sample.distinct[0], self._sample.names
         old, held = components[k] if k < len(components) else None, membership > 0
-        model = KDEConvex._of(replace(self._whole._problem, sample=Sample(points, membership, names=names)))
-        new = model.fit(tol=None if points.ndim == 1 else min(tol, 1e-4), start=old, progress=False)
+        model = KDEConvex._of(replace(self._whole._statement, data=Sample(points, membership, names=names)))
+        new = model._refit(
+            Options(
+                tol=None if points.ndim == 1 else min(tol, 1e-4),
+                start=None if old is None else old._fit,
+                progress=False,
+            )
+        )
         values = new.logpdf(points)
         if old is None or membership[held] @ (values[held] - log_f[k, held]) >= 0:
             components[k : k + 1], log_f[k] = [new], values

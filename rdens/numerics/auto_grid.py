@@ -6,6 +6,8 @@ from rdens.arrays import Floats
 
 LEVELS = np.linspace(0, 1, 33)
 GROWTH = 0.1  # the most by which a cell is wider than its neighbour
+# A cell is no real cell if it is this much narrower than the grid's middle half and than a cell within reach.
+TWIN_GAP, TWIN_REACH = 1e-8, 4
 
 
 def graded_nodes(quantiles: list[Floats], low: float, high: float, cells: int) -> Floats:
@@ -41,3 +43,16 @@ def with_nodes(nodes: Floats, required: Floats) -> Floats:
     share = (required - nodes[cell]) / (nodes[cell + 1] - nodes[cell])
     crowded = np.setdiff1d(cell + (share > 0.5), [0, nodes.size - 1])
     return np.union1d(np.delete(nodes, crowded), required)
+
+
+def without_twins(nodes: Floats) -> Floats:
+    """Merge nodes that only arithmetic split, as 0.1 + 0.2 and 0.3: rounding would hide any bend there."""
+    bulk = nodes[3 * (nodes.size - 1) // 4] - nodes[nodes.size // 4]
+    while True:
+        gaps = np.diff(nodes)
+        nearby = np.lib.stride_tricks.sliding_window_view(np.pad(gaps, TWIN_REACH), 2 * TWIN_REACH + 1)
+        twins = gaps < TWIN_GAP * np.minimum(nearby.max(axis=1), bulk)
+        if not twins.any():
+            return nodes
+        kept = np.flatnonzero(np.r_[True, ~twins])
+        nodes = np.append(nodes[kept[:-1]], nodes[-1])

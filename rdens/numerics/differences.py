@@ -11,8 +11,7 @@ import numpy as np
 
 from rdens.arrays import Floats, kernel, leaf_kernel
 
-ROUNDING = 1e-15
-SOLUTION_FLOOR = 10.0  # a returned u is good to an ulp of abs(u) plus this, the largest shift of its origin
+ROW_ROUNDING = 1e-15  # the relative error of a sum of four products, a few ulps
 
 
 class Differences(NamedTuple):
@@ -41,11 +40,12 @@ def differences(nodes: Floats, order: int, unit: float, sign: float) -> Differen
 
 
 @leaf_kernel
-def apply(rates: Floats, stencils: Floats, u: Floats, floor: float, jumps: Floats, noise: Floats) -> None:
+def apply(operator: Differences, u: Floats, floor: float, jumps: Floats, rounding: Floats) -> None:
     """Fill the front of `jumps`, which is as long as u, with D u.
 
-    `noise` gets a bound on the effect of rounding u, which is good to an ulp of abs(u) + floor.
+    `rounding` gets a bound on the effect of rounding u, which is good to an ulp of abs(u) + floor.
     """
+    rates, stencils = operator
     for j in range(u.size):
         jumps[j] = u[j]
     for k in range(rates.shape[0]):
@@ -55,14 +55,15 @@ def apply(rates: Floats, stencils: Floats, u: Floats, floor: float, jumps: Float
         size = 0.0
         for j in range(stencils.shape[1]):
             size += abs(stencils[i, j]) * (abs(u[i + j]) + floor)
-        noise[i] = ROUNDING * size
+        rounding[i] = ROW_ROUNDING * size
 
 
 @leaf_kernel
-def apply_transpose(rates: Floats, stencils: Floats, h: Floats, masses: Floats, noise: Floats) -> None:
-    """Fill `masses` with D'h, and `noise` with a bound on the effect of rounding h."""
+def apply_transpose(operator: Differences, h: Floats, masses: Floats, rounding: Floats) -> None:
+    """Fill `masses` with D'h, and `rounding` with a bound on the effect of rounding h."""
+    rates, stencils = operator
     for j in range(masses.size):
-        masses[j], noise[j] = h[j] if j < h.size else 0.0, 0.0
+        masses[j], rounding[j] = h[j] if j < h.size else 0.0, 0.0
     for k in range(rates.shape[0] - 1, -1, -1):
         previous = 0.0
         for i in range(masses.size - k - 1):
@@ -71,22 +72,15 @@ def apply_transpose(rates: Floats, stencils: Floats, h: Floats, masses: Floats, 
         masses[max(masses.size - k - 1, 0)] = previous
     for i in range(h.size):
         for j in range(stencils.shape[1]):
-            noise[i + j] += ROUNDING * abs(stencils[i, j] * h[i])
+            rounding[i + j] += ROW_ROUNDING * abs(stencils[i, j] * h[i])
 
 
 @leaf_kernel
-def residual_size(residuals: Floats, noise: Floats, u: Floats, power_integral: float) -> float:
+def residual_size(residuals: Floats, rounding: Floats, u: Floats, power_integral: float) -> float:
     """The size of P_n - f - D'h beyond rounding: its mass up to any node, or its effect on the objective."""
     running = largest = effect = 0.0
     for j in range(u.size):
         running += residuals[j]
-        largest = max(largest, abs(running) - noise[j])
-        effect += max(abs(residuals[j]) - noise[j], 0.0) * abs(u[j])
+        largest = max(largest, abs(running) - rounding[j])
+        effect += max(abs(residuals[j]) - rounding[j], 0.0) * abs(u[j])
     return max(largest, effect / power_integral) if running == running else math.inf
-
-
-def jumps_of(operator: Differences, u: Floats, floor: float = 0.0) -> tuple[Floats, Floats]:
-    """D u, and the bound on its rounding."""
-    jumps, noise = np.empty((2, u.size))
-    apply(*operator, u, floor, jumps, noise)
-    return jumps[: len(operator.stencils)], noise[: len(operator.stencils)]

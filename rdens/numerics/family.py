@@ -65,6 +65,13 @@ def box_coxes(drops: Floats, rho: float) -> Floats:
     return -np.expm1(-rho * drops) / rho if rho else drops
 
 
+def anchor(v: Floats, origin: float, rho: float) -> tuple[Floats, float]:
+    """For u = v + origin, with origin 0 or the pole 1/rho: that shape with min u = 0, and its peak f."""
+    least = v.min()
+    base = -rho * least if origin else 1 - rho * least
+    return (v - least) / base, np.exp(np.log(base) / rho if origin else -log_drop(float(least), rho))
+
+
 @dataclass(frozen=True)
 class RenyiFamily:
     """The convex function psi of order `alpha`, its conjugate, and the link f = -psi'(g).

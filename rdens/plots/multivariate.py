@@ -55,7 +55,7 @@ def mesh(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
 def _windows(res: "KDEConvexResults") -> list[tuple[float, float]]:
     """On the first two axes, the support with a margin, cut where a few points lie far beyond the rest."""
     limits = []
-    for axis, knots in zip(map(res._problem.sample.column, (0, 1)), res.knots.T, strict=False):
+    for axis, knots in zip(map(res._estimate.points.column, (0, 1)), res.knots.T, strict=False):
         low, high = (knots.min(), knots.max()) if window(axis) == axis.extent[0] else window(axis)
         limits.append((low - 0.03 * (high - low), high + 0.03 * (high - low)))
     return limits
@@ -68,7 +68,7 @@ def _heights(res: "KDEConvexResults", side: int) -> tuple[Floats, Floats, Floats
 
 def _draw_data(res: "KDEConvexResults", ax: Any) -> None:
     if not ax.has_data():
-        points = res._problem.sample.distinct[0]
+        points = res._estimate.points.distinct[0]
         shown = points[:: len(points) // MOST_POINTS + 1]
         ax.plot(shown[:, 0], shown[:, 1], ".", color=DATA_COLOUR, markersize=2.5, alpha=0.6, zorder=0)
 

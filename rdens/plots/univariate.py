@@ -7,7 +7,6 @@ import numpy as np
 from rdens.arrays import Floats
 from rdens.data.sample import Sample
 from rdens.densities.picture import draw_density, name_axes
-from rdens.regularizers import Penalty
 
 if TYPE_CHECKING:
     from rdens.results import KDEConvexResults
@@ -44,7 +43,7 @@ def window(sample: Sample) -> tuple[float, float]:
 
 def label(res: "KDEConvexResults", ax: Any, ylabel: str, *, zoom: bool = True) -> None:
     name_axes(ax, res.model.endog_names[0], ylabel)
-    sample = res._problem.sample
+    sample = res._estimate.points
     if zoom and window(sample) != sample.extent[0]:
         low, high = window(sample)
         ax.set_xlim(low - 0.03 * (high - low), high + 0.03 * (high - low))
@@ -52,7 +51,7 @@ def label(res: "KDEConvexResults", ax: Any, ylabel: str, *, zoom: bool = True) -
 
 def density(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
     if not ax.has_data():
-        draw_data(res._problem.sample, ax)
+        draw_data(res._estimate.points, ax)
     draw_density(res, ax, style)
     # A spike that holds little mass, as at the closed end of a monotone fit, must not flatten the rest.
     ceiling = 4 * np.quantile(res.pdf(res.ppf(np.linspace(0.005, 0.995, 100))), 0.8)
@@ -74,7 +73,7 @@ def band(res: "KDEConvexResults", ax: Any, level: float) -> None:
 
 
 def transform(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
-    if res._solution.form == "steps":
+    if res._fit.u.size < len(res.knots):
         ax.plot(res.support, res._problem.family.inverse_link(res.density), **style)
     else:
         marker = {"marker": "o", "markersize": 4} if res.certificate.scope == "exact" else {}
@@ -90,16 +89,16 @@ def empirical_cdf(sample: Sample) -> tuple[Floats, Floats]:
 
 
 def cdf(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
-    ax.step(*empirical_cdf(res._problem.sample), where="post", color=DATA_COLOUR, lw=1, label="empirical")
+    ax.step(*empirical_cdf(res._estimate.points), where="post", color=DATA_COLOUR, lw=1, label="empirical")
     ax.plot(res.support, res.cdf(res.support), **({"label": "fitted"} | style))
     ax.legend()
     label(res, ax, "distribution function")
 
 
 def certificate(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
-    regularizer = res.model.regularizer
-    tube = res.lam if isinstance(regularizer, Penalty) and regularizer.p == 1 else None
-    if tube is not None and regularizer.order == 1:
+    term = res.regularizer.terms()[-1]
+    tube = res.lam if term.p == 1 else None
+    if tube is not None and term.order == 1:
         _string_in_tube(res, tube, ax, style)
         return
     nodes, multipliers = res.certificate.nodes, res.certificate.multipliers
@@ -114,7 +113,7 @@ def certificate(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None
 
 
 def _string_in_tube(res: "KDEConvexResults", lam: float, ax: Any, style: dict[str, Any]) -> None:
-    x, levels = empirical_cdf(res._problem.sample)
+    x, levels = empirical_cdf(res._estimate.points)
     x, levels = np.r_[res.knots[0], x, res.knots[-1]], np.r_[0.0, levels, 1.0]
     tube = {"step": "post", "facecolor": "0.9", "edgecolor": DATA_COLOUR, "lw": 0.7}
     ax.fill_between(x, levels - lam, levels + lam, label=f"tube of {lam:.3g}", **tube)
@@ -124,9 +123,9 @@ def _string_in_tube(res: "KDEConvexResults", lam: float, ax: Any, style: dict[st
 
 
 def path(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
-    if res._solution.path is None:
+    if res._fit.path is None:
         raise ValueError("There is no path: lam is chosen only for a Penalty with neither lam nor budget.")
-    lams, _, scores = res._solution.path.T
+    lams, _, scores = res._fit.path.T
     excess = scores - scores.min()
     ax.semilogx(lams, excess, **({"marker": "o", "markersize": 4} | style))
     ax.axvline(res.lam, color="C3", lw=1, label=f"chosen: {res.lam:.3g}")

@@ -21,8 +21,9 @@ from rdens.arrays import Floats, Indices, leaf_kernel
 # Rows of the table that describes the sides.
 SIGN, ROOM, PART, TARGET = range(4)
 # Rows of `System.rows`.
-JUMP, NOISE, WEIGHT = range(3)
-LARGEST_MU = 0.3
+JUMP, ROUNDING, WEIGHT = range(3)
+LARGEST_MU = 0.3  # a larger gap forgets the start
+NEAR_GOAL = 30.0  # times the goal: close enough to stop once progress stalls, and still within the tolerance
 
 
 class System(Protocol):
@@ -77,7 +78,7 @@ def interior_point(
     for steps in range(maxiter + 1):
         mu, mismatch = _prepare(owners, sides, system.rows, theta, affine)
         error = max(residual, mu, mismatch, infeasible)
-        stalled = 0 if error < 0.7 * best.error or best.error > 30 * goal else stalled + 1
+        stalled = 0 if error < 0.7 * best.error or best.error > NEAR_GOAL * goal else stalled + 1
         if error < best.error or (best.error > 1e-3 and error < math.inf):
             best = Iterate(u, h, steps, error)
         if error <= goal or stalled > 4 or steps == maxiter or not error < math.inf:
@@ -129,9 +130,11 @@ def _prepare(
         i = np.uint64(owners[k])
         price = sides[ROOM, k] / rows[WEIGHT, i]
         gap += price * sides[PART, k]
-        mismatch += price * max(abs(rows[JUMP, i] + affine[i]) - rows[NOISE, i], 0.0)
+        mismatch += price * max(abs(rows[JUMP, i] + affine[i]) - rows[ROUNDING, i], 0.0)
     for row in range(theta.size):
-        if abs(rows[JUMP, row] + affine[row]) > 0.3 * rows[NOISE, row]:  # chasing rounding would only stir u
+        if (
+            abs(rows[JUMP, row] + affine[row]) > 0.3 * rows[ROUNDING, row]
+        ):  # chasing rounding would only stir u
             affine[row] = -rows[JUMP, row]
     return gap / max(owners.size, 1), mismatch / max(owners.size, 1)
 

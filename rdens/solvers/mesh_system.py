@@ -75,7 +75,7 @@ class MeshSystem:
         self.rows[ipm.JUMP] = self.creases.of(u)
         if self.strict:
             sizes = self.creases.sizes(1 + np.abs(u))
-            self._give, self.rows[ipm.NOISE] = GIVE * sizes, 1e-15 * sizes
+            self._give, self.rows[ipm.ROUNDING] = GIVE * sizes, 1e-15 * sizes
         first, second = _assess(
             u, self._descent, self.simplices, self._hessians, self.curvatures, self._damping
         )

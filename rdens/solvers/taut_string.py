@@ -10,17 +10,21 @@ import math
 import numpy as np
 
 from rdens.arrays import Flags, Floats, Indices, kernel
-from rdens.problem import Problem
-from rdens.solvers.solution import Solution
-from rdens.spaces.tube import Tube, tube_of
+from rdens.errors import NoSolutionError
+from rdens.problem import MAX_NODES, Problem
+from rdens.solvers.options import Options
+from rdens.spaces.base import Fit, Report
+from rdens.spaces.steps import Steps, Tube, tube_of
 
-STRIDE = 64
-SPARSE_ROUNDS = 5
+STRIDE = 64  # between the first gates of a large sample
+SPARSE_ROUNDS = 5  # after these, every gate is opened
+HIGHEST_LOG_F = 700.0  # a little short of overflow
+PINCH = 1e-12  # walls that just meet would pinch a step to nothing, so they are moved apart by this share
 
 
-def solve_taut_string(problem: Problem, lam: float | None = None) -> Solution:
+def solve_taut_string(problem: Problem, space: None, options: Options, lam: float | None = None) -> Fit:
     x, w = problem.sample.distinct
-    tube = tube_of(problem, lam)
+    tube = _passable_tube(problem, lam)
     chosen = np.zeros(x.size, dtype=bool)
     chosen[:: STRIDE if x.size > STRIDE**2 else 1] = True
     string = np.array([[tube.start, tube.end], [0.0, 1.0]])
@@ -38,8 +42,60 @@ def solve_taut_string(problem: Problem, lam: float | None = None) -> Solution:
             break
     knots, masses = _steps(w, tube, string[0], touched[1:-1], sides[1:-1])
     log_f = np.log(masses) - np.log(np.diff(knots))
-    return Solution(
-        "steps", knots, log_f.max() - log_f, 0.0, math.exp(-log_f.max()), "taut string", rounds, lam=lam
+    if (top := log_f.max()) > HIGHEST_LOG_F:
+        low, high = knots[log_f.argmax() :][:2]
+        raise ValueError(
+            f"The density between {low:g} and {high:g} would be too high for floating point. "
+            "Raise such tiny values to 1e-300, or give a grid."
+        )
+    return Fit(Steps(knots), top - log_f, 0.0, math.exp(-top), Report("taut string", rounds), lam=lam)
+
+
+def least_lam(problem: Problem) -> float:
+    """The narrowest tube through which a string can pass."""
+    (x, w), (low, high) = problem.sample.distinct, problem.domain[0]
+    return float(max(w.max() / 2, w[0] * (x[0] == low), w[-1] * (x[-1] == high)))
+
+
+def string_lams(problem: Problem, space: None) -> tuple[float, float]:
+    """A usual lam and the least one, if a string can spend the problem's budget."""
+    narrowest = least_lam(problem)
+    roughest = solve_taut_string(problem, None, Options(), narrowest)
+    if (share := roughest.space.spent(problem, roughest)) < 1:
+        raise NoSolutionError(
+            f"A fit without a grid can spend {share:.4g} of this budget at most; the rest would go on "
+            "spikes of no width at the data points. Lower the budget, or give a grid."
+        )
+    return max(narrowest, 0.05), narrowest
+
+
+def _passable_tube(problem: Problem, lam: float | None) -> Tube:
+    """The tube of a monotone fit, or of total variation at `lam`, if a density fits in it."""
+    tube = tube_of(problem, lam)
+    if lam is None:
+        for held, end, extreme in zip(
+            problem.regularizer.holds_ends, tube, problem.sample.extent[0], strict=False
+        ):
+            if held and end == extreme:
+                raise _atom_at_end(problem, end)
+        return tube
+    if lam < (narrowest := least_lam(problem)) * (1 - PINCH):
+        raise NoSolutionError(
+            f"With lam={lam:g} the fit would put an atom on a data point: lam must be at least half of "
+            "every point's weight, and the whole weight at an end of the domain. "
+            f"Use lam >= {narrowest * 1.00001:.6g}, leave lam to be chosen, or give a grid."
+        )
+    lam = max(lam, narrowest) * (1 + PINCH)
+    return tube._replace(below=lam, above=lam)
+
+
+def _atom_at_end(problem: Problem, end: float) -> NoSolutionError:
+    x, (low, high) = problem.sample.distinct[0], problem.domain[0]
+    rounded = round(1 / max(np.diff(x).min() / (high - low), 1 / MAX_NODES)) + 1
+    nodes = rounded if rounded <= min(MAX_NODES, 50 * x.size) else math.isqrt(x.size)
+    return NoSolutionError(
+        f"An observation lies exactly at the closed end {end:g}, so a monotone fit would put an atom there. "
+        f"Give a grid whose step is the data's rounding, such as grid={max(nodes, 4)}, or move the bound."
     )
 
 
@@ -50,8 +106,10 @@ def _steps(w: Floats, tube: Tube, knots: Floats, touched: Indices, sides: Indice
     masses, holding = np.zeros(sides.size + 1), np.diff(firsts) > 0
     masses[holding] = np.add.reduceat(w, firsts[:-1][holding])
     masses += np.diff(np.concatenate(([0.0], np.where(sides, tube.above, -tube.below), [0.0])))
-    heights = masses / np.diff(knots)
-    bends = np.flatnonzero(np.concatenate(([True], np.abs(np.diff(heights)) > 1e-12 * heights[1:])))
+    with np.errstate(over="ignore", invalid="ignore"):  # a step too high for floating point stays a step
+        heights = masses / np.diff(knots)
+        level = np.abs(heights[:-1] / heights[1:] - 1) <= 1e-12
+    bends = np.flatnonzero(np.concatenate(([True], ~level)))
     return np.append(knots[bends], knots[-1]), np.add.reduceat(masses, bends)
 
 

@@ -4,86 +4,66 @@ As on any grid, integrals follow the trapezoid rule, which leaves no room for an
 """
 
 import math
-from typing import NamedTuple
+from typing import cast
 
 import numpy as np
 
 from rdens.arrays import Floats
 from rdens.numerics.family import RenyiFamily, log_drop
-from rdens.numerics.frame import magnification, standardise
+from rdens.numerics.frame import magnification
 from rdens.numerics.simplex_integrals import anchored, log_power_mean
-from rdens.solvers.budget import search_for_lam
+from rdens.problem import Problem
 from rdens.solvers.interior_point import interior_point
 from rdens.solvers.mesh_system import MeshSystem
-from rdens.solvers.solution import Options, Solution
-from rdens.spaces.lattice import Lattice, crease_prices, crease_sizes, trapezoid_rule
+from rdens.solvers.options import Options
+from rdens.spaces.base import Fit, Report
+from rdens.spaces.lattice import Triogram
+from rdens.spaces.simplicial import BinnedMesh, Simplicial
 
-MAX_STEPS = 300
-
-
-class Triogram(NamedTuple):
-    """A solution, and the last Newton system on the way to it."""
-
-    solution: Solution
-    system: MeshSystem
+MAX_STEPS = 300  # ten times the usual
+FIRST_GAP = 0.1  # about what the best cone is off by
 
 
-def solve_triogram(lattice: Lattice, family: RenyiFamily, lam: float, options: Options) -> Triogram:
-    mesh, rho = lattice.mesh, family.rho
-    points, areas = trapezoid_rule(mesh)
-    prices = lam * crease_prices(mesh)
-    u, unit = _start(lattice, family, prices, options.start)
-    system = MeshSystem(mesh.creases, points, areas / unit, lattice.weights, rho, strict=True)
-    goal, maxiter = 0.01 * (options.tol or 1e-8), options.maxiter or MAX_STEPS
-    found = interior_point(system, u, np.zeros(prices.size), -prices, prices, 0.1, goal, maxiter)
-    u, unit = anchored(found.u, points, areas, rho)
-    solution = Solution(
-        "triogram",
-        lattice.nodes,
-        u,
-        rho,
-        unit / magnification(lattice.frame),
-        "interior point",
-        found.steps,
-        found.h,
-        lam,
-        mesh.simplices,
-        frame=lattice.frame,
+def solve_triogram(problem: Problem, space: Triogram, options: Options, lam: float) -> Fit:
+    return solve_keeping_system(problem, space, options, lam)[0]
+
+
+def triogram_lams(problem: Problem, space: Triogram) -> tuple[float, float]:
+    """A usual lam, and one so small that it is as good as none. In the plane, lam has no units."""
+    return 1e-3, 1e-12
+
+
+def solve_keeping_system(
+    problem: Problem, space: Triogram, options: Options, lam: float
+) -> tuple[Fit, MeshSystem]:
+    """The fit, and the last Newton system on the way to it."""
+    grid, family = space.discretise(problem), problem.family
+    prices = np.asarray(grid.stated(problem.regularizer.terms(lam)[0], family, 1.0)[0].limits()[1])
+    u, unit = _start(grid, family, prices, options.start)
+    system = MeshSystem(
+        space.mesh.creases, grid.cells, grid.volumes / unit, grid.weights, family.rho, strict=True
     )
-    return Triogram(solution, system)
-
-
-def triogram_on_budget(lattice: Lattice, family: RenyiFamily, budget: float, options: Options) -> Solution:
-    precise = Options(tol=0.1 * (options.tol or 1e-8), maxiter=options.maxiter)
-
-    def spend(lam: float) -> tuple[Solution, float]:
-        solution = solve_triogram(lattice, family, lam, precise).solution
-        roughness = float(crease_prices(lattice.mesh) @ crease_sizes(lattice.mesh, solution.u))
-        return solution, roughness * family.affine(solution.unit)[0]
-
-    return search_for_lam(spend, budget, 1e-3, 1e-12)
+    maxiter = options.maxiter or MAX_STEPS
+    found = interior_point(
+        system, u, np.zeros(prices.size), -prices, prices, FIRST_GAP, options.goal, maxiter
+    )
+    u, unit = anchored(found.u, grid.cells, grid.volumes, family.rho)
+    report = Report("interior point", found.steps)
+    return Fit(space, u, family.rho, unit / magnification(space.frame), report, found.h, lam), system
 
 
 def _start(
-    lattice: Lattice, family: RenyiFamily, prices: Floats, earlier: Solution | None
+    grid: BinnedMesh, family: RenyiFamily, prices: Floats, earlier: Fit | None
 ) -> tuple[Floats, float]:
     """The best of a few cones and the earlier fit, each at its best multiple."""
-    mesh, rho = lattice.mesh, family.rho
-    points, areas = trapezoid_rule(mesh)
+    mesh, rho = grid.mesh, family.rho
     cone = np.hypot(np.linalg.norm(mesh.points, axis=1), 0.3)
     shapes = [slope * (cone - cone.min()) for slope in 4.0 ** -np.arange(-2, 3 + math.log(cone.max(), 4))]
-    if (
-        earlier is not None
-        and earlier.frame is not None
-        and earlier.rho == rho
-        and np.isfinite(earlier.u).all()
-    ):
-        shapes.append(
-            earlier.mesh().interpolate(earlier.u, standardise(lattice.nodes, earlier.frame), extend=True)
-        )
+    if earlier is not None and earlier.rho == rho and np.isfinite(earlier.u).all():
+        shapes.append(cast(Simplicial, earlier.space).values_at(earlier.u, grid.space.nodes))
 
     def score(u: Floats) -> float:
-        cost = lattice.weights @ u + prices @ np.abs(mesh.creases.of(u))
-        return log_drop(float(cost), rho) + log_power_mean(u, points, areas, family.alpha, rho)
+        cost = grid.weights @ u + prices @ np.abs(mesh.creases.of(u))
+        return log_drop(float(cost), rho) + log_power_mean(u, grid.cells, grid.volumes, family.alpha, rho)
 
-    return anchored(min(shapes, key=score), points, areas, rho)
+    return anchored(min(shapes, key=score), grid.cells, grid.volumes, rho)

@@ -6,104 +6,99 @@ with linearly binned weights w, trapezoid widths c, and D the jumps of a derivat
 """
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 
 from rdens.arrays import Floats, kernel
-from rdens.numerics.binning import trapezoid_widths
-from rdens.numerics.differences import Differences, differences
-from rdens.numerics.family import RenyiFamily
-from rdens.regularizers import Decreasing, Increasing, Regularizer, Shape
+from rdens.densities.law import Law
+from rdens.densities.piecewise import PiecewiseLaw
+from rdens.numerics.binning import bin_linearly, trapezoid_widths
+from rdens.numerics.differences import residual_size
+from rdens.numerics.grid_operator import GridOperator, Peak
+from rdens.numerics.operators import Operator
+from rdens.problem import Problem
+from rdens.regularizers.terms import Term
+from rdens.spaces.base import Fit
+from rdens.spaces.discrete import Discrete, DiscreteSpace
+
+PEAK_MASS = 0.25  # enough that noise does not pick the peak, and little enough to find one of several modes
 
 
-@dataclass(eq=False)
-class GridProblem:
-    """`all_nodes` and `all_weights` cover the whole grid; the other arrays cover its `free` part."""
+class BinnedGrid(Discrete):
+    """`space` is the whole grid; `nodes`, `weights` and `widths` cover its `free` part.
 
-    all_nodes: Floats
-    all_weights: Floats
-    family: RenyiFamily
-    regularizer: Regularizer
+    Under a shape, f is 0 beyond the nodes that the data touch, except towards an end that is `held`.
+    """
 
-    @cached_property
-    def free(self) -> slice:
-        """Under a shape, f is 0 beyond the nodes that the data touch, except towards a closed end."""
-        size = self.all_nodes.size
-        if not isinstance(self.regularizer, Shape):
-            return slice(0, size)
-        touched = np.flatnonzero(self.all_weights)
-        first = 0 if isinstance(self.regularizer, Decreasing) else touched[0]
-        return slice(first, size if isinstance(self.regularizer, Increasing) else touched[-1] + 1)
-
-    @property
-    def nodes(self) -> Floats:
-        return self.all_nodes[self.free]
-
-    @property
-    def weights(self) -> Floats:
-        return self.all_weights[self.free]
+    def __init__(self, space: "Grid", weights: Floats, held: tuple[bool, bool]) -> None:
+        touched = weights.nonzero()[0]
+        self.free: slice = slice(0 if held[0] else touched[0], weights.size if held[1] else touched[-1] + 1)
+        self.space, self.nodes, self.weights = space, space.nodes[self.free], weights[self.free]
+        self.widths = trapezoid_widths(space.nodes)[self.free]
 
     @cached_property
-    def widths(self) -> Floats:
-        return trapezoid_widths(self.all_nodes)[self.free]
+    def peak(self) -> Peak:
+        return Peak(*_find_peak(self.nodes, self.weights, self.widths))
 
-    @property
-    def order(self) -> int:
-        return self.regularizer.order
+    def operator(self, term: Term, unit: float) -> GridOperator:
+        return GridOperator(self.nodes, self.weights, self.peak, term.order, term.sign, unit)
 
-    def differences(self, unit: float) -> Differences:
-        """D: the jumps in derivative order - 1, with lengths in `unit`."""
-        sign = self.regularizer.sign if isinstance(self.regularizer, Shape) else 1.0
-        return differences(self.nodes, self.order, unit, sign)
+    def masses(self, fit: Fit) -> Floats:
+        return self.widths * np.exp(fit.log_density()[self.free])
 
-    def spans(self, unit: float) -> Floats:
-        """The length that each row of D stands for: the derivative of g is D g / spans."""
-        return (self.nodes[self.order :] - self.nodes[: -self.order]) / (self.order * unit)
+    def log_integral(self, fit: Fit) -> tuple[float, float]:
+        return float(self.widths.sum()), float(self.widths @ fit.log_density()[self.free])
 
-    @property
-    def row_places(self) -> Floats:
-        """The middle of each row's nodes."""
-        count = max(self.nodes.size - self.order, 0)
-        left, right = (self.nodes[first:][:count] for first in (self.order // 2, (self.order + 1) // 2))
-        return left + (right - left) / 2
+    def imbalance(self, residuals: Floats, rounding: Floats, u: Floats, power_integral: float) -> float:
+        return residual_size(residuals, rounding, u, power_integral)
 
-    @cached_property
-    def scales(self) -> tuple[float, Floats, Floats]:
-        """A width for the peak; and for each row of D, the length and the mass over which f varies there."""
-        return _scales(self.nodes, self.weights, self.widths, self.order)
+    def dual_curve(self, operator: Operator, multipliers: Floats) -> tuple[Floats, Floats]:
+        return cast(GridOperator, operator).places, multipliers.copy()
 
-    def typical_multipliers(self, unit: float) -> Floats:
-        """The natural size of h in each row."""
-        _, lengths, masses = self.scales
-        return masses * (lengths / unit) ** (self.order - 1)
+
+class Grid(DiscreteSpace):
+    """u holds at the nodes, and f is linear between them."""
+
+    def suits(self, problem: Problem) -> bool:
+        return problem.sample.ndim == 1 and problem.is_spanned_by((self.nodes,))
+
+    def bin(self, problem: Problem) -> BinnedGrid:
+        totals = bin_linearly(self.nodes, *problem.sample.weighted)
+        return BinnedGrid(self, totals / totals.sum(), problem.regularizer.holds_ends)
+
+    def discretise(self, problem: Problem) -> BinnedGrid:
+        return cast(BinnedGrid, super().discretise(problem))
+
+    def law(self, fit: Fit) -> PiecewiseLaw:
+        log_f = fit.log_density()
+        return PiecewiseLaw(self.nodes, log_f[:-1], log_f[1:], 1.0)
+
+    def bends(self, problem: Problem, fit: Fit) -> Floats:
+        """The rows where D u outweighs h, each against its natural size, between the free nodes' ends."""
+        grid, part = self.discretise(problem), (self.terms_at(problem, fit) or [])[-1]
+        operator: Any = part.operator
+        jumps = part.jumps / np.maximum(1 - fit.rho * fit.u[grid.free][1:][: operator.size], 1)
+        bent = jumps * (operator.reaches / fit.unit) ** (operator.order - 1) > part.h / operator.typical_h
+        return (
+            np.r_[grid.nodes[0], operator.places[bent], grid.nodes[-1]] if grid.nodes.size > 1 else self.nodes
+        )
+
+    def curve(self, law: Law) -> tuple[Floats, Floats]:
+        return self.nodes.copy(), law.pdf(self.nodes)
 
 
 @kernel
-def _scales(nodes: Floats, weights: Floats, widths: Floats, order: int) -> tuple[float, Floats, Floats]:
-    # The densest run of nodes that holds a quarter of the mass.
+def _find_peak(nodes: Floats, weights: Floats, widths: Floats) -> tuple[float, float]:
+    """The densest run of nodes that holds `PEAK_MASS`."""
     peak_width, centre, first, mass = math.inf, nodes[0], 0, 0.0
     for j in range(nodes.size):
         mass += weights[j]
-        while mass - weights[first] >= 0.25:
+        while mass - weights[first] >= PEAK_MASS:
             mass -= weights[first]
             first += 1
         width = nodes[j] - nodes[first] + 0.5 * (widths[first] + widths[j])
-        if mass >= 0.25 and width / mass < peak_width:
+        if mass >= PEAK_MASS and width / mass < peak_width:
             peak_width, centre = width / mass, nodes[first] + 0.5 * (nodes[j] - nodes[first])
-    count = max(nodes.size - order, 0)
-    lengths, masses = np.empty(count), np.empty(count)
-    tail = 0.0
-    for j in range(nodes.size):
-        tail += weights[j]
-        if j >= order:
-            masses[j - order] = tail
-    tail = 0.0
-    for j in range(nodes.size - 1, -1, -1):
-        tail += weights[j]
-        if j < count:
-            middle = nodes[j] + 0.5 * (nodes[j + order] - nodes[j])
-            lengths[j] = 0.25 * peak_width + abs(middle - centre)
-            masses[j] = min(masses[j], tail) + 1e-3 * (0.25 * peak_width / lengths[j]) ** 2
-    return peak_width, lengths, masses
+    return peak_width, centre

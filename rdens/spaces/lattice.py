@@ -1,51 +1,86 @@
-"""A triangulated grid in the plane, with the data binned on it."""
+"""A triangulated grid in the plane, on which f is linear and integrals follow the trapezoid rule."""
+
+from functools import cached_property
+from typing import Self, cast
 
 import numpy as np
 
 from rdens.arrays import Floats, Indices
 from rdens.data.sample import Sample
+from rdens.densities.law import Law
+from rdens.densities.simplicial import SimplicialLaw
+from rdens.numerics.family import log_drops
 from rdens.numerics.frame import standardise
 from rdens.numerics.mesh import Mesh
+from rdens.numerics.operators import Operator
+from rdens.problem import Problem
+from rdens.regularizers.terms import Term
+from rdens.spaces.base import Fit
+from rdens.spaces.simplicial import BinnedMesh, CreaseOperator, Simplicial
+
+CREASE_ROUNDING = 1e-13  # of a crease's natural size: sparse normal equations leave u this uncertain
+DEEPEST_DROP = 33.0  # any further below the peak, a positive f would round to 0 in 1 - u
 
 
-class Lattice:
-    """The nodes of `axes`, the second running fastest. Each cell is cut along the way that the data lean.
+class Lattice(Simplicial):
+    """The nodes of two `axes`, the second running fastest."""
 
-    Its frame measures each axis in the data's spread along it, from the 10% to the 90% quantile.
-    """
-
-    def __init__(self, sample: Sample, axes: tuple[Floats, ...]) -> None:
-        self.axes, self.shape = axes, (axes[0].size, axes[1].size)
-        self.nodes = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 2)
+    @classmethod
+    def over(cls, sample: Sample, axes: tuple[Floats, ...]) -> Self:
+        """Each cell is cut along the way that the data lean, and each axis is measured in the data's
+        spread along it, from the 10% to the 90% quantile."""
+        nodes = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 2)
         low, middle, high = np.transpose([sample.column(axis).quantiles([0.1, 0.5, 0.9]) for axis in (0, 1)])
-        self.frame = np.vstack((middle, np.diag(1 / (high - low))))
+        frame = np.vstack((middle, np.diag(1 / (high - low))))
         rows, weights = sample.distinct
-        self.data = standardise(rows, self.frame)
-        rising = weights @ np.tanh(self.data).prod(axis=1) >= 0
-        self.mesh = Mesh(standardise(self.nodes, self.frame), _triangles(self.shape, bool(rising)))
-        self.weights = self.mesh.bin(self.data, weights)
+        rising = weights @ np.tanh(standardise(rows, frame)).prod(axis=1) >= 0
+        return cls(nodes, _triangles((axes[0].size, axes[1].size), bool(rising)), frame)
+
+    @cached_property
+    def axes(self) -> tuple[Floats, ...]:
+        return tuple(map(np.unique, self.nodes.T))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(axis.size for axis in self.axes)
+
+    def suits(self, problem: Problem) -> bool:
+        if problem.sample.ndim != 2 or not problem.is_spanned_by(self.axes):
+            return False
+        due = self.over(problem.sample, self.axes)
+        same = np.array_equal(due.nodes, self.nodes) and np.array_equal(due.simplices, self.simplices)
+        return same and np.allclose(due.frame, self.frame, rtol=1e-9, atol=0)
+
+    def discretise(self, problem: Problem) -> BinnedMesh:
+        return cast(BinnedMesh, super().discretise(problem))
+
+    def law(self, fit: Fit) -> Law:
+        drops = log_drops(fit.u, fit.rho)
+        u = np.where(drops < np.inf, -np.expm1(-np.minimum(drops, DEEPEST_DROP)), 1.0)
+        return SimplicialLaw(self.nodes, self.frame, self.mesh, u, 1.0, fit.unit)
+
+
+class BinnedTriogram(BinnedMesh):
+    def operator(self, term: Term, unit: float) -> CreaseOperator | None:
+        return CreaseOperator(self.mesh, CREASE_ROUNDING) if (term.order, term.p) == (2, 1) else None
+
+    def dual_curve(self, operator: Operator, multipliers: Floats) -> tuple[Floats, Floats]:
+        """The middle of each inner edge, and its multiplier, which lies between -lam and lam."""
+        edges = self.space.nodes[self.mesh.creases.vertices[:, :2]]
+        return edges.mean(axis=1), multipliers / operator.row_weights(1)
+
+
+class Triogram(Lattice):
+    """The lattice for the total variation of the gradient of a u that is linear on its triangles."""
+
+    def bin(self, problem: Problem) -> BinnedTriogram:
+        return BinnedTriogram(self, problem, *trapezoid_rule(self.mesh))
 
 
 def trapezoid_rule(mesh: Mesh) -> tuple[Indices, Floats]:
     """A plane mesh's vertices as simplices of one point, with the areas under their hat functions."""
     areas = np.bincount(mesh.simplices.ravel(), mesh.volumes.repeat(3)) / 3
     return np.arange(areas.size)[:, None], areas
-
-
-def crease_prices(mesh: Mesh) -> Floats:
-    """Factors such that sum factor * abs(D u) is the total variation of the gradient, on triangles.
-
-    That is the sum over the edges of their length times the jump in slope.
-    """
-    vertices, coefficients = mesh.creases
-    edge, side = (mesh.points[vertices[:, k]] - mesh.points[vertices[:, 0]] for k in (1, 3))
-    twice_area = np.abs(edge[:, 0] * side[:, 1] - edge[:, 1] * side[:, 0])
-    return (edge**2).sum(axis=1) / (twice_area * coefficients[:, 3])
-
-
-def crease_sizes(mesh: Mesh, u: Floats) -> Floats:
-    """abs(D u), less what rounding can explain."""
-    return np.maximum(np.abs(mesh.creases.of(u)) - 1e-13 * mesh.creases.sizes(1 + np.abs(u)), 0.0)
 
 
 def _triangles(shape: tuple[int, int], rising: bool) -> Indices:

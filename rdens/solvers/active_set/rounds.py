@@ -19,26 +19,30 @@ from rdens.numerics.tents import (
 )
 from rdens.problem import Problem
 from rdens.solvers.active_set.newton import newton
-from rdens.solvers.solution import Options, Solution
+from rdens.solvers.options import Options
+from rdens.spaces.base import Fit, Report
+from rdens.spaces.knots import Knots
 
-MAX_ROUNDS, FINE_TUNING = 400, 0.25
+MAX_ROUNDS = 400  # each round can double the knots, so only cycling gets near this
+FINE_TUNING = 0.25  # cells are split once the worst tent holds less than this share of a cell's mass
+FIRST_ACCURACY = 3e-2  # early knots will move, so solving for them any better is wasted
 
 
-def solve_active_set(problem: Problem, options: Options) -> Solution:
+def solve_active_set(problem: Problem, space: None, options: Options, lam: None = None) -> Fit:
     rho = problem.family.rho
-    goal = 1e-13 if options.tol is None else max(1e-5 * options.tol, 1e-14)
+    goal = 1e-13 if options.tol is None else max(1e-5 * options.tol, 1e-14)  # Newton's last digits are cheap
     nodes, u, unit, steps = concave_knots(*problem.sample.distinct, rho, goal, options.maxiter, options.start)
-    return Solution("polyhedral", nodes, u, rho, unit, "active set", steps)
+    return Fit(Knots(nodes), u, rho, unit, Report("active set", steps))
 
 
 def concave_knots(
-    x: Floats, w: Floats, rho: float, goal: float, maxiter: int | None = None, start: Solution | None = None
+    x: Floats, w: Floats, rho: float, goal: float, maxiter: int | None = None, start: Fit | None = None
 ) -> tuple[Floats, Floats, float, int]:
     """The knots, u there, the unit and the steps taken, for sorted distinct x with positive weights."""
-    if start is None or start.form != "polyhedral":
+    if start is None or not isinstance(start.space, Knots):
         knots, u = np.array([0, x.size - 1]), np.zeros(2)
     else:
-        knots, u = _carry_over(x, start.nodes, start.u)
+        knots, u = _carry_over(x, start.space.nodes, start.u)
     return _active_set(x, w, knots, u, rho, goal, maxiter or 50_000 + x.size)
 
 
@@ -108,7 +112,7 @@ def _active_set(
     for k in range(u.size):
         unit += span * fitted[k, MASS]
 
-    steps, accuracy = 0, 3e-2
+    steps, accuracy = 0, FIRST_ACCURACY
     for _ in range(MAX_ROUNDS):
         t = cells.points
         places, u, unit, taken = newton(t, cells.masses, places, u, rho, unit, accuracy, maxiter - steps)

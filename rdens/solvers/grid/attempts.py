@@ -8,117 +8,122 @@ from typing import NamedTuple
 import numpy as np
 
 from rdens.arrays import Floats
-from rdens.numerics.family import RenyiFamily, box_coxes, log_drops
-from rdens.regularizers import Penalty
+from rdens.numerics.family import box_coxes
+from rdens.numerics.grid_operator import GridOperator
+from rdens.problem import Problem
+from rdens.regularizers.terms import Term, price_factor
 from rdens.solvers.grid.node_rows import MassSystem, PoleSystem
 from rdens.solvers.grid.pilot import earlier_drops, flattened, pilot_drops, within_reach
-from rdens.solvers.grid.system import SHARE, GridSystem
-from rdens.solvers.interior_point import System, interior_point
-from rdens.solvers.solution import Options, Solution
-from rdens.spaces.grid import GridProblem
+from rdens.solvers.grid.stated import GridProblem
+from rdens.solvers.grid.system import POLE_FROM, SHARE, GridSystem
+from rdens.solvers.interior_point import NEAR_GOAL, System, interior_point
+from rdens.solvers.options import Options
+from rdens.spaces.base import Fit, Report
+from rdens.spaces.grid import Grid
 
-WARM_TRY, FIRST_TRY, LATER_TRIES = 60, 120, 800  # steps
-WARM_GAP, COLD_GAP = 0.01, 0.1
+WARM_TRY, FIRST_TRY, LATER_TRIES = 60, 120, 800  # steps; a start that is going to work takes about 15
+WARM_GAP, COLD_GAP = 0.01, 0.1  # the first duality gap, about what such a start is off by
+FIRST_H = 0.3  # of a shape's typical multiplier, since most rows end up below it
+RUNG, MOST_RUNGS = 0.4, 12  # between the alphas of the ladder: a fit still resembles the next
 
 
 class Attempt(NamedTuple):
-    solution: Solution
+    fit: Fit
     error: float
 
 
-def solve_on_grid(grid: GridProblem, options: Options, lam: float | None = None) -> Solution:
-    """Solve for a shape, or for a penalty with p = 1 or 2 at `lam`."""
-    family, unit = grid.family, grid.scales[0]
-    if grid.nodes.size <= grid.order:  # no row of D is left
-        u = box_coxes(-np.log(grid.weights * unit / grid.widths), family.rho)
-        return grid_solution(grid, u, 0.0, np.empty(0), unit, "closed form", 0)
-    goal, steps, attempts = 0.01 * (options.tol or 1e-8), 0, []
+class Effort(NamedTuple):
+    """For one run: the error to reach, the steps allowed, the first gap, and whether to add node rows."""
+
+    goal: float
+    maxiter: int
+    gap: float = COLD_GAP
+    node_rows: bool = False
+
+
+def solve_on_grid(problem: Problem, space: Grid, options: Options, lam: float | None = None) -> Fit:
+    """Solve for shapes, and for penalties with p = 1 or 2."""
+    stated = GridProblem.of(problem, space, lam)
+    if not stated.terms:
+        u = box_coxes(-np.log(stated.grid.weights / stated.widths), problem.family.rho)
+        return stated.fit(u, 0.0, np.empty(0), Report("closed form", 0))
+    stated.terms = [term.as_fixed_price() for term in stated.terms]
+    steps, attempts = 0, []
     with np.errstate(all="ignore"):  # a failing solve may hold anything; the certificate judges it
-        for attempt in _attempts(grid, options, lam, goal):
-            steps += attempt.solution.iterations
+        for attempt in _attempts(stated, options):
+            steps += attempt.fit.report.iterations
             attempts.append(attempt)
-            if attempt.error <= 30 * goal or options.maxiter:
+            if attempt.error <= NEAR_GOAL * options.goal or options.maxiter:
                 break
-    return replace(min(attempts, key=lambda attempt: attempt.error).solution, iterations=steps, lam=lam)
+    best = min(attempts, key=lambda attempt: attempt.error).fit
+    return best if len(attempts) == 1 else replace(best, report=best.report._replace(iterations=steps))
 
 
-def _attempts(grid: GridProblem, options: Options, lam: float | None, goal: float) -> Iterator[Attempt]:
+def grid_lams(problem: Problem, space: Grid) -> tuple[float, float]:
+    """A usual lam, and one so small that it is as good as none."""
+    (term,), unit = problem.regularizer.terms(), space.discretise(problem).peak.width
+    usual = 1e-3 / price_factor(term.order, term.p or 1, problem.family, unit, unit)
+    return usual, 1e-16 * usual
+
+
+def _attempts(stated: GridProblem, options: Options) -> Iterator[Attempt]:
     """Ever slower and surer ways to solve. The first is enough unless f spans very many orders."""
-    family, unit, price = grid.family, grid.scales[0], math.inf
-    if isinstance(grid.regularizer, Penalty) and lam is not None:
-        price = lam * grid.regularizer.price_factor(family, unit)
-    earlier = earlier_drops(grid, unit, options.start)
+    family, goal = stated.family, options.goal
+    earlier = earlier_drops(stated, options.start)
     if earlier is not None:
-        yield _attempt(grid, price, earlier, family.rho > 0, goal, options.maxiter or WARM_TRY, WARM_GAP)
-    pilot = pilot_drops(grid, unit)
-    drops = within_reach(grid, unit, flattened(grid, unit, pilot, price), price)
-    yield _attempt(grid, price, drops, family.rho > 0, goal, options.maxiter or FIRST_TRY)
-    if family.rho > -0.1:
-        yield _attempt(grid, price, drops, True, goal, LATER_TRIES)
+        yield _attempt(stated, earlier, Effort(goal, options.maxiter or WARM_TRY, WARM_GAP, family.rho > 0))
+    pilot = pilot_drops(stated)
+    drops = within_reach(stated, flattened(stated, pilot))
+    first_try = LATER_TRIES if family.rho > 0 else FIRST_TRY  # there, the next try would be the same one
+    yield _attempt(stated, drops, Effort(goal, options.maxiter or first_try, node_rows=family.rho > 0))
+    if -POLE_FROM < family.rho <= 0:
+        yield _attempt(stated, drops, Effort(goal, LATER_TRIES, node_rows=True))
     # Every alpha has the same dual constraints, so a fit at one is a good start for the next.
-    ladder = np.linspace(0.5, family.alpha, 1 + min(math.ceil(abs(family.alpha - 0.5) / 0.4), 12))
+    ladder = np.linspace(0.5, family.alpha, 1 + min(math.ceil(abs(family.alpha - 0.5) / RUNG), MOST_RUNGS))
     for rung, alpha in enumerate(ladder):
-        stage = replace(grid, family=RenyiFamily(alpha))
-        drops = within_reach(stage, unit, flattened(stage, unit, pilot, price), price) if rung == 0 else drops
-        attempt = _attempt(stage, price, drops, alpha > 0.9, goal, LATER_TRIES)
-        if alpha < 0 and attempt.error > 30 * goal:
+        stage = stated.at_alpha(alpha)
+        drops = within_reach(stage, flattened(stage, pilot)) if rung == 0 else drops
+        attempt = _attempt(stage, drops, Effort(goal, LATER_TRIES, node_rows=alpha > 1 - POLE_FROM))
+        if alpha < 0 and attempt.error > NEAR_GOAL * goal:
             yield attempt._replace(error=math.inf)
-            attempt = _attempt(stage, price, drops, True, goal, LATER_TRIES)
+            attempt = _attempt(stage, drops, Effort(goal, LATER_TRIES, node_rows=True))
         yield attempt if rung == ladder.size - 1 else attempt._replace(error=math.inf)
-        if attempt.error < 1e-3:
-            drops = np.minimum(-attempt.solution.log_density()[grid.free] - math.log(unit), drops + 30)
+        if attempt.error < 1e-3:  # good enough to start from; but keep f from underflowing
+            reached = -attempt.fit.log_density()[stated.grid.free] - math.log(stated.unit)
+            drops = np.minimum(reached, drops + 30)
 
 
-def _attempt(
-    grid: GridProblem,
-    price: float,
-    drops: Floats,
-    node_rows: bool,
-    goal: float,
-    maxiter: int,
-    gap: float = COLD_GAP,
-) -> Attempt:
+def _attempt(stated: GridProblem, drops: Floats, effort: Effort) -> Attempt:
     """One run of the interior-point method, from -log f = `drops`."""
-    unit = grid.scales[0]
-    typical, softness = grid.typical_multipliers(unit), None
-    zeros = np.zeros(typical.size)
-    if not isinstance(grid.regularizer, Penalty):
-        h, low, high = 0.3 * typical, zeros, zeros + np.inf
-    elif grid.regularizer.p == 1:
-        h, low, high, typical = zeros, zeros - price, zeros + price, np.minimum(typical, price)
-    else:
-        h, low, high, softness = zeros, zeros - np.inf, zeros + np.inf, grid.spans(unit) / (2 * price)
-    inner = GridSystem(grid, unit, typical, softness)
+    blocks = list(map(_first_rows, stated.terms, stated.operators))
+    h, low, high, softness, typical = blocks[0] if len(blocks) == 1 else np.hstack(blocks)
+    count, is_soft = h.size, any(term.p == 2 for term in stated.terms)
+    typical = typical[-stated.operators[-1].size :]
+    inner = GridSystem(
+        stated.grid, stated.family.rho, stated.operators, typical, softness if is_soft else None
+    )
     system: System = inner
-    if node_rows:
-        if grid.family.rho < -0.1:
+    if effort.node_rows:
+        if stated.family.rho < -POLE_FROM:
             system, masses = PoleSystem(inner), 0.01 * inner.table[SHARE]
         else:
-            system, masses = MassSystem(inner), grid.widths / unit * np.exp(-drops)
+            system, masses = MassSystem(inner), stated.widths * np.exp(-drops)
         h = np.concatenate((h, masses))
         low, high = np.concatenate((low, 0 * masses)), np.concatenate((high, masses + np.inf))
-    found = interior_point(system, inner.transform(drops), h, low, high, gap, goal, maxiter)
-    solution = grid_solution(
-        grid, found.u, inner.origin, found.h[: zeros.size], unit, "interior point", found.steps
+    found = interior_point(
+        system, inner.transform(drops), h, low, high, effort.gap, effort.goal, effort.maxiter
     )
-    return Attempt(solution, found.error)
+    fit = stated.fit(found.u, inner.origin, found.h[:count], Report("interior point", found.steps))
+    return Attempt(fit, found.error)
 
 
-def grid_solution(
-    grid: GridProblem,
-    v: Floats,
-    origin: float,
-    h: Floats,
-    unit: float,
-    solver: str,
-    steps: int,
-    lam: float | None = None,
-) -> Solution:
-    """Record u = v + origin, where origin is 0 or the pole 1/rho, in the unit that puts the peak at 1."""
-    rho, least = grid.family.rho, v.min()
-    base = -rho * least if origin else 1 - rho * least
-    u = np.full(grid.all_nodes.size, np.inf)
-    u[grid.free] = (v - least) / base
-    peak = np.exp(np.log(base) / rho) if origin else np.exp(-log_drops(np.array([least]), rho)[0])
-    multipliers = h * np.float64(unit) ** (grid.order - 1)
-    return Solution("grid", grid.all_nodes, u, rho, float(unit / peak), solver, steps, multipliers, lam)
+def _first_rows(term: Term, operator: GridOperator) -> Floats:
+    """For each row: h to start from, its two limits, its softness and its natural size."""
+    rows = np.zeros((5, operator.size))
+    rows[1], rows[2] = low, high = term.limits()
+    np.minimum(operator.typical_h, high, out=rows[4])
+    if np.ndim(low) == 0 and low == 0:
+        np.multiply(rows[4], FIRST_H, out=rows[0])
+    if term.p == 2:  # the jumps that h asks for are linear in it
+        rows[3] = term.wanted_jumps(-np.ones(operator.size))
+    return rows

@@ -6,7 +6,7 @@ The multipliers y of these rows are masses. They follow those of D, and are elim
 import numpy as np
 
 from rdens.arrays import Floats
-from rdens.numerics.differences import ROUNDING
+from rdens.numerics.differences import ROW_ROUNDING
 from rdens.solvers.grid.system import CELL, CURVATURE, HEIGHT, RESIDUAL, SHARE, GridSystem
 
 
@@ -30,10 +30,10 @@ class NodeRows:
         du, dh = self.inner.solve(right[: self.count])
         return du, np.concatenate((dh, self.stiffness * (right[self.count :] - du)))
 
-    def _append_rows(self, slacks: Floats, u: Floats, level: Floats | float) -> float:
+    def _append_rows(self, margins: Floats, u: Floats, level: Floats | float) -> float:
         """Returns the largest residual mass up to any node."""
-        rows = slacks, ROUNDING * np.abs(u), 0.1 * level * self.table[SHARE]
-        self.rows = np.concatenate((self.inner.rows[:, : self.count], rows), axis=1)
+        rows = margins, ROW_ROUNDING * np.abs(u), 0.1 * level * self.table[SHARE]
+        self.rows = np.concatenate((self.inner.rows[:3, : self.count], rows), axis=1)
         return np.abs(self.residuals.cumsum()).max()
 
 
@@ -54,8 +54,8 @@ class MassSystem(NodeRows):
             table[RESIDUAL] + table[CELL] * table[HEIGHT] - masses,
             bases / masses,
         )
-        slacks = u - inner.transform(-log_f)
-        unsettled = max(self._append_rows(slacks, u, level), masses @ np.clip(-slacks / level, 0, 1))
+        margins = u - inner.transform(-log_f)
+        unsettled = max(self._append_rows(margins, u, level), masses @ np.clip(-margins / level, 0, 1))
         return (size if size < 1e30 else 1e30), unsettled  # f at a wild u may overflow, and do no harm
 
     def step_limit(self, u: Floats, du: Floats) -> float:

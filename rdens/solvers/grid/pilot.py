@@ -1,4 +1,4 @@
-"""Rough densities to start from on a one-dimensional grid, as -log f at the free nodes.
+"""Rough densities to start from on a one-dimensional grid, as drops: -log f at the free nodes.
 
 A flat start takes hundreds of steps on heavy tails, where u must grow by many orders of magnitude.
 """
@@ -8,69 +8,75 @@ import math
 import numpy as np
 
 from rdens.arrays import Floats
-from rdens.numerics.differences import ROUNDING, apply_transpose, jumps_of
+from rdens.numerics.differences import ROW_ROUNDING
 from rdens.numerics.family import box_coxes, log_drops
-from rdens.regularizers import Decreasing, Increasing, Penalty
 from rdens.solvers.active_set.rounds import concave_knots
-from rdens.solvers.solution import Solution
-from rdens.spaces.grid import GridProblem
+from rdens.solvers.grid.stated import GridProblem
+from rdens.spaces.base import Fit
+
+USABLE_DROP = 30.0  # a start whose mean log-density is further down than this is worse than none
+PILOT_GOAL = 1e-5  # the interior-point method starts from a gap far above this anyway
+SMOOTH_H = 1 / 30  # a smooth h stays this far below the price, as it must turn within a few rows
+ROUGH_U = 2000.0  # a generous guess at D u for p = 2, in units of its stencil
 
 
-def earlier_drops(grid: GridProblem, unit: float, start: Solution | None) -> Floats | None:
-    """An earlier fit, if it has these nodes and gives these data a usable density."""
-    if start is None or start.form != "grid" or not np.array_equal(start.nodes, grid.all_nodes):
+def earlier_drops(stated: GridProblem, start: Fit | None) -> Floats | None:
+    """An earlier fit, if it has values at these nodes and gives these data a usable density."""
+    grid, nodes = stated.grid, stated.grid.space.nodes
+    if start is None or start.u.shape != nodes.shape or not np.array_equal(start.space.nodes, nodes):
         return None
-    drops = -start.log_density()[grid.free] - math.log(unit)
-    return drops if np.isfinite(drops).all() and grid.weights @ drops < 30 else None
+    drops = -start.log_density()[grid.free] - math.log(stated.unit)
+    return drops if np.isfinite(drops).all() and grid.weights @ drops < USABLE_DROP else None
 
 
-def pilot_drops(grid: GridProblem, unit: float) -> Floats:
-    """The Hellinger fit to the binned data."""
-    nodes, widths, touched = grid.nodes, grid.widths / unit, grid.weights > 0
-    if touched.sum() < 2:
+def pilot_drops(stated: GridProblem) -> Floats:
+    """The Hellinger fit to the binned data, with Cauchy tails beyond them, made monotone if need be."""
+    (nodes, weights), unit, widths = (stated.grid.nodes, stated.grid.weights), stated.unit, stated.widths
+    touched = weights.nonzero()[0]
+    if touched.size < 2:
         drops = 2 * np.log1p(np.abs(nodes - nodes[touched]) / unit)
     else:
-        knots, u, pilot_unit, _ = concave_knots(nodes[touched], grid.weights[touched], -0.5, 1e-5)
-        beyond = np.abs(nodes - np.clip(nodes, knots[0], knots[-1]))
+        knots, u, pilot_unit, _ = concave_knots(nodes[touched], weights[touched], -0.5, PILOT_GOAL)
         drops = log_drops(np.interp(nodes, knots, u), -0.5) + math.log(pilot_unit / unit)
-        drops = np.maximum(drops, np.log(widths)) + 2 * np.log1p(beyond / unit)
-    if isinstance(grid.regularizer, Decreasing):
-        drops = np.minimum.accumulate(drops[::-1])[::-1]
-    elif isinstance(grid.regularizer, Increasing):
-        drops = np.minimum.accumulate(drops)
+        drops = np.maximum(drops, np.log(widths))
+        if touched[0] > 0 or touched[-1] < nodes.size - 1:
+            drops += 2 * np.log1p(np.maximum(np.maximum(knots[0] - nodes, nodes - knots[-1]), 0.0) / unit)
+    first = stated.terms[0]
+    if (first.order, first.p) == (1, None):
+        uphill = slice(None, None, -int(first.sign))
+        drops = np.minimum.accumulate(drops[uphill])[uphill]
     return drops + math.log(widths @ np.exp(-drops))
 
 
-def flattened(grid: GridProblem, unit: float, drops: Floats, price: float) -> Floats:
+def flattened(stated: GridProblem, drops: Floats) -> Floats:
     """Under a penalty, the pilot with its transform scaled down for as long as that lowers the objective."""
-    rho, alpha = grid.family.rho, grid.family.alpha
-    if not isinstance(grid.regularizer, Penalty) or rho > 0:
+    rho, alpha = stated.family.rho, stated.family.alpha
+    if (penalty := stated.penalty) is None or rho > 0:
         return drops
-    p, widths, spans = grid.regularizer.p, grid.widths / unit, grid.spans(unit)
+    (term, operator), widths = penalty, stated.widths
     shape = box_coxes(drops - drops.min(), rho)
-    penalty = price * float(spans @ np.abs(jumps_of(grid.differences(unit), shape)[0] / spans) ** p)
+    cost = term.value(operator.apply(shape)[0])
     least, scale = math.inf, 1.0
     while True:
         trial = log_drops(scale * shape, rho)
         log_mass = np.log(widths @ np.exp(-trial))
         trial += log_mass
-        fit = grid.weights @ box_coxes(trial, rho) - widths @ box_coxes(trial, alpha)
-        value = float(fit + penalty * (scale * np.exp(-rho * log_mass)) ** p)
+        misfit = stated.grid.weights @ box_coxes(trial, rho) - widths @ box_coxes(trial, alpha)
+        value = float(misfit + cost * (scale * np.exp(-rho * log_mass)) ** term.p)
         if not value < least - 0.01:
             return drops
         drops, least, scale = trial, value, scale / 10
 
 
-def within_reach(grid: GridProblem, unit: float, drops: Floats, price: float) -> Floats:
+def within_reach(stated: GridProblem, drops: Floats) -> Floats:
     """Under a penalty, the pilot with each node's mass no further from the data's than D'h may move it."""
-    if not isinstance(grid.regularizer, Penalty):
+    if (penalty := stated.penalty) is None:
         return drops
-    operator, widths = grid.differences(unit), grid.widths / unit
-    largest_h = np.full(len(operator.stencils), price / 30)  # a smooth h stays far below the bound
-    if grid.regularizer.p == 2:  # h = -2 price D u / spans, at a guess of D u
-        base = np.exp(max(-grid.family.rho, 0.0) * drops)[1:][: largest_h.size]
-        largest_h *= 2000 * base * np.abs(operator.stencils[:, 1]) / grid.spans(unit)
-    reach, unused = np.empty((2, widths.size))
-    apply_transpose(*operator, largest_h, unused, reach)
-    reach /= ROUNDING
-    return np.log(widths / np.clip(widths * np.exp(-drops), grid.weights - reach, grid.weights + reach))
+    (term, operator), widths, weights = penalty, stated.widths, stated.grid.weights
+    largest_h = np.full(operator.size, SMOOTH_H * term.price)
+    if term.p == 2:  # h = -2 price D u
+        base = np.exp(max(-stated.family.rho, 0.0) * drops)[1:][: operator.size]
+        largest_h *= ROUGH_U * base * np.abs(operator.differences.stencils[:, 1])
+    reach = operator.transposed(largest_h)[1] / ROW_ROUNDING  # abs(D)'h
+    masses = np.minimum(np.maximum(widths * np.exp(-drops), weights - reach), weights + reach)
+    return np.log(widths / masses)

@@ -15,7 +15,8 @@ from rdens.numerics.simplex_integrals import anchored, log_power_mean
 from rdens.problem import Problem
 from rdens.solvers.interior_point import JUMP, interior_point
 from rdens.solvers.mesh_system import MeshSystem
-from rdens.solvers.solution import Solution
+from rdens.spaces.base import Fit
+from rdens.spaces.triangulation import Triangulation
 
 MAX_STEPS = 100
 OFFSET = 3.0  # u + OFFSET is the height that a shake multiplies
@@ -27,7 +28,7 @@ GUIDE, SPRING = 0.6, 2.0  # the guide's size beside the random moves, and its sp
 FIRST_GAP, FIRST_ROOM = 20.0, 0.1  # the interior-point method's start, by the level and by its root
 
 
-class Fit(NamedTuple):
+class MeshFit(NamedTuple):
     """u on a mesh of the `chosen` points, among which the data's `weights` are shared.
 
     The `score` is the objective at the best multiple of f, on a logarithmic scale: at alpha = 1, minus
@@ -45,7 +46,7 @@ class Fit(NamedTuple):
 class Round(NamedTuple):
     """A solved mesh: the fit, and the interior-point method's last system, multipliers and error."""
 
-    fit: Fit
+    fit: MeshFit
     system: MeshSystem
     h: Floats
     error: float
@@ -70,7 +71,7 @@ class Cloud:
         self.shake_size = SHAKE * hardness / np.clip(self.alpha, 0.5, 1)
         self.rng, self.floor = np.random.default_rng(0), 1e-10
 
-    def cold_start(self) -> Fit:
+    def cold_start(self) -> MeshFit:
         """The best of a few cones, on a coarse mesh."""
         chosen = self._with_candidates(self.hull.corners, 2 * math.sqrt(self.radii.size))
         shares = (self.weights + 1e-6 / self.radii.size) / (1 + self.radii**2)
@@ -82,15 +83,17 @@ class Cloud:
         fits = (self._normalised(mesh, chosen[kept], weights, slope * shape) for slope in slopes)
         return min(fits, key=lambda fit: fit.score)
 
-    def warm_start(self, start: Solution) -> Fit:
+    def warm_start(self, start: Fit) -> MeshFit:
         """An earlier density, on those of its vertices that are among these points, or a better cone."""
         cold = self.cold_start()
-        if start.form != "mesh" or start.frame is None:
+        if not isinstance(start.space, Triangulation):
             return cold
-        shared = np.isin(self.rows[:, 0], start.nodes[:, 0]) & np.isin(self.rows[:, 1], start.nodes[:, 1])
+        shared = np.isin(self.rows[:, 0], start.space.nodes[:, 0]) & np.isin(
+            self.rows[:, 1], start.space.nodes[:, 1]
+        )
         chosen = np.union1d(np.flatnonzero(shared), self.hull.corners)
-        chosen = self._with_candidates(chosen, len(start.nodes) - shared.sum())
-        u = start.mesh().interpolate(start.u, standardise(self.rows[chosen], start.frame), extend=True)
+        chosen = self._with_candidates(chosen, len(start.space.nodes) - shared.sum())
+        u = start.space.values_at(start.u, self.rows[chosen])
         if start.rho != self.rho:
             u = box_coxes(np.minimum(log_drops(u, start.rho), 30 / max(1, abs(self.rho))), self.rho)
         u = np.clip(u, 0.0, 1e4 * (1 + self.radii[chosen]))
@@ -98,7 +101,7 @@ class Cloud:
         warm = self._normalised(mesh, chosen[kept], mesh.bin(self.points, self.weights), u[kept])
         return warm if warm.score < cold.score else cold
 
-    def relax(self, fit: Fit, level: float, goal: float, *, strict: bool = False) -> Round:
+    def relax(self, fit: MeshFit, level: float, goal: float, *, strict: bool = False) -> Round:
         """Solve on the fit's mesh to within `goal`, expecting to gain about `level`."""
         # A tiny weight sends its vertex towards infinity. The floor stops it, moving F by under the goal.
         self.floor = min(self.floor, (0.01 * goal) ** (1 / min(max(self.alpha, 0.1), 0.5)))
@@ -122,7 +125,7 @@ class Cloud:
         u = 0 * found.u if strict and np.ptp(found.u) < 10 * goal else found.u  # uniform, but for the barrier
         return Round(self._normalised(fit.mesh, fit.chosen, fit.weights, u), system, found.h, found.error)
 
-    def shake(self, solved: Round, level: float) -> Fit:
+    def shake(self, solved: Round, level: float) -> MeshFit:
         """The same function on a new mesh: old vertices are raised, candidates lowered, and all guided."""
         fit, count = solved.fit, solved.fit.u.size
         chosen = self._with_candidates(fit.chosen, min(CANDIDATES * count, self.most_vertices - count))
@@ -135,7 +138,7 @@ class Cloud:
         moves += GUIDE * lead * guide / (OFFSET + u)
         u = np.minimum(u, STEEPEST * (1 + self.radii[chosen]))
         mesh, kept = self._triangulate(chosen, u, self.shake_size * size * level**0.5 * moves)
-        return Fit(mesh, chosen[kept], mesh.bin(self.points, self.weights), u[kept], fit.unit, fit.score)
+        return MeshFit(mesh, chosen[kept], mesh.bin(self.points, self.weights), u[kept], fit.unit, fit.score)
 
     def _with_candidates(self, chosen: Indices, count: float) -> Indices:
         free = self.weights > self.floor  # a weightless point is never a knot, and only stiffens the mesh
@@ -159,11 +162,11 @@ class Cloud:
             moves = moves + 2 * np.abs(moves).mean() * self.rng.normal(size=moves.size)
         raise ConvergenceError("Rounding keeps the points from being triangulated. Remove extreme outliers.")
 
-    def _normalised(self, mesh: Mesh, chosen: Indices, weights: Floats, u: Floats) -> Fit:
+    def _normalised(self, mesh: Mesh, chosen: Indices, weights: Floats, u: Floats) -> MeshFit:
         """The fit with min u = 0 and mass 1."""
         u, unit = anchored(u, mesh.simplices, mesh.volumes, self.rho)
         log_power = log_power_mean(u, mesh.simplices, mesh.volumes, self.alpha, self.rho)
-        return Fit(mesh, chosen, weights, u, unit, log_drop(float(weights @ u), self.rho) + log_power)
+        return MeshFit(mesh, chosen, weights, u, unit, log_drop(float(weights @ u), self.rho) + log_power)
 
 
 def _guide(solved: Round) -> Floats:

@@ -15,8 +15,10 @@ from rdens.numerics.family import RenyiFamily
 from rdens.numerics.frame import magnification
 from rdens.problem import MOST_VERTICES, Problem
 from rdens.progress import progress_bar
-from rdens.solvers.remesh.cloud import Cloud, Fit, Round
-from rdens.solvers.solution import Options, Solution
+from rdens.solvers.options import Options
+from rdens.solvers.remesh.cloud import Cloud, MeshFit, Round
+from rdens.spaces.base import Fit, Report
+from rdens.spaces.triangulation import Triangulation
 
 MAX_ROUNDS = 1000
 COLD, DECAY = 0.03, 0.3  # the highest level, and its fastest fall in a round
@@ -24,7 +26,7 @@ ACCURACY = 0.3  # times the level; stopping short leaves the creases that press 
 HIGHEST_PEAK = 1e7
 
 
-def solve_by_remeshing(problem: Problem, options: Options) -> Solution:
+def solve_by_remeshing(problem: Problem, space: None, options: Options, lam: None = None) -> Fit:
     alpha, ndim = problem.family.alpha, problem.sample.ndim
     if alpha < 1 - 1 / ndim and options.start is None:
         options = replace(options, start=_pilot(problem))
@@ -34,29 +36,17 @@ def solve_by_remeshing(problem: Problem, options: Options) -> Solution:
     best, rounds, gain = _run_rounds(cloud, options, gain_tol)
     fit, _, h, _ = _polish(cloud, best, options.tol or 1e-8)
     _check_peak(cloud, fit)
-    return Solution(
-        "mesh",
-        cloud.rows[fit.chosen],
-        fit.u,
-        cloud.rho,
-        fit.unit / magnification(cloud.frame),
-        "re-meshing",
-        rounds,
-        h,
-        simplices=fit.mesh.simplices,
-        frame=cloud.frame,
-        slack=fit.mesh.slack,
-        gain=gain,
-        gain_tol=gain_tol,
-    )
+    mesh = Triangulation(cloud.rows[fit.chosen], fit.mesh.simplices, cloud.frame, fit.mesh.slack)
+    report = Report("re-meshing", rounds, gain=gain, gain_tol=gain_tol)
+    return Fit(mesh, fit.u, cloud.rho, fit.unit / magnification(cloud.frame), report, h)
 
 
-def _pilot(problem: Problem) -> Solution | None:
+def _pilot(problem: Problem) -> Fit | None:
     """A rough fit at a larger alpha. Below 1 - 1/d, a coarse mesh can grow an atom that the answer lacks."""
     alpha, safe = problem.family.alpha, 1 - 1 / problem.sample.ndim
     family = RenyiFamily((alpha + safe) / 2 if alpha < safe - 0.3 else safe)
     try:
-        return solve_by_remeshing(replace(problem, family=family), Options(tol=1e-3, progress=False))
+        return solve_by_remeshing(replace(problem, family=family), None, Options(tol=1e-3, progress=False))
     except NoSolutionError:  # the fit itself will meet the atom, and name the caller's alpha
         return None
 
@@ -71,7 +61,7 @@ def patience(gain_tol: float) -> int:
     return min(max(round(0.015 * gain_tol**-0.45), 4), 20)
 
 
-def _run_rounds(cloud: Cloud, options: Options, gain_tol: float) -> tuple[Fit, int, float]:
+def _run_rounds(cloud: Cloud, options: Options, gain_tol: float) -> tuple[MeshFit, int, float]:
     """The best fit, the number of rounds, and the gain of the last few."""
     best = fit = cloud.cold_start() if options.start is None else cloud.warm_start(options.start)
     level = COLD if options.start is None else gain_tol
@@ -96,7 +86,7 @@ def _run_rounds(cloud: Cloud, options: Options, gain_tol: float) -> tuple[Fit, i
             fit = cloud.shake(solved, level)
 
 
-def _polish(cloud: Cloud, fit: Fit, tol: float) -> Round:
+def _polish(cloud: Cloud, fit: MeshFit, tol: float) -> Round:
     """Solve to the certificate's accuracy. Slivers can put that out of reach, and a tiny shake moves them."""
     solved = cloud.relax(fit, 1e-4, 0.01 * tol, strict=True)
     for _ in range(5):
@@ -106,7 +96,7 @@ def _polish(cloud: Cloud, fit: Fit, tol: float) -> Round:
     return solved
 
 
-def _check_peak(cloud: Cloud, fit: Fit) -> None:
+def _check_peak(cloud: Cloud, fit: MeshFit) -> None:
     """Raise if f^rho at the mode is a vanishing fraction of its mean."""
     if -cloud.rho * (fit.weights @ fit.u) > HIGHEST_PEAK:
         ndim, mode = cloud.points.shape[1], cloud.rows[fit.chosen[fit.u.argmin()]]

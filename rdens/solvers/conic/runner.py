@@ -1,4 +1,4 @@
-"""The entropy family as cvxpy expressions, and running a conic solver on a problem made of them."""
+"""Running a conic solver through cvxpy."""
 
 import warnings
 from typing import Any
@@ -6,10 +6,9 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from rdens.arrays import Floats
 from rdens.errors import ConvergenceError
-from rdens.numerics.family import RenyiFamily
-from rdens.solvers.solution import Options
+from rdens.solvers.options import Options
+from rdens.spaces.base import Report
 
 # Tight settings, the name of the iteration limit, and the tolerance that the certificate then holds.
 SETTINGS: dict[str, tuple[dict[str, Any], str, float]] = {
@@ -31,31 +30,8 @@ def solver_name(options: Options) -> str:
     return name
 
 
-def psi_integral(family: RenyiFamily, x: Any, scale: Floats, widths: Floats) -> Any:
-    """sum c psi(g) for g = scale * x (at alpha = 1, g = x + scale), less a constant at alpha = 0."""
-    alpha, rho = family.alpha, family.rho
-    if rho == 0:
-        return (widths * family.psi(scale)) @ cp.exp(-x)
-    if alpha == 0:
-        return -widths @ cp.log(x)
-    beta = alpha / rho
-    return (widths * scale**beta * abs(rho) / alpha) @ cp.power(cp.pos(-x) if rho > 0 else x, beta)
-
-
-def entropy_integral(family: RenyiFamily, y: Any, scale: Floats, widths: Floats) -> Any:
-    """sum -c psi*(-f) for f = scale * y, less a constant at alpha = 0."""
-    if family.rho == 0:
-        return (widths * scale) @ cp.entr(y) - (widths * family.conjugate(-scale)) @ y
-    if family.alpha == 0:
-        return widths @ cp.log(y)
-    return -(widths * family.conjugate(-scale)) @ cp.power(y, family.alpha)
-
-
-def run(program: Any, options: Options) -> tuple[str, int, float]:
-    """Solve; return the solver's label, its iterations, and the tolerance that suits it.
-
-    The solver's own verdict is ignored: the certificate judges whatever it returns.
-    """
+def run(program: Any, options: Options) -> Report:
+    """The solver's own verdict is ignored: the certificate judges whatever it returns."""
     name = solver_name(options)
     settings, limit, tol = SETTINGS.get(name, ({}, "", 1e-4))
     if options.maxiter is not None:
@@ -71,7 +47,7 @@ def run(program: Any, options: Options) -> tuple[str, int, float]:
         raise ConvergenceError(f"{name} failed on this problem. {remedy}") from error
     if any(variable.value is None for variable in program.variables()):
         raise ConvergenceError(f"{name} returned no solution (status {program.status!r}). {remedy}")
-    return (
+    return Report(
         f"{name} ({'dual' if options.method == 'dual' else 'primal'})",
         program.solver_stats.num_iters or 0,
         tol,

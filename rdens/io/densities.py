@@ -1,0 +1,107 @@
+"""The fitted density, as saved. It can be read, and evaluated, without the data."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from rdens.data.cloud import MAX_DIMENSIONS
+from rdens.data.scales import SCALES
+from rdens.densities.law import Law
+from rdens.io.fields import Field
+from rdens.numerics.frame import standardise
+from rdens.spaces.base import Fit, Report, Space
+from rdens.spaces.grid import Grid
+from rdens.spaces.hessians import HessianLattice
+from rdens.spaces.knots import Knots
+from rdens.spaces.lattice import Triogram
+from rdens.spaces.simplicial import Simplicial
+from rdens.spaces.steps import Steps
+from rdens.spaces.triangulation import Triangulation
+from rdens.statement import NO_ATOMS, PLAIN, Restoration
+
+LINES: dict[str, type[Space]] = {"knots": Knots, "steps": Steps, "grid": Grid}
+MESHES: dict[str, type[Simplicial]] = {
+    "mesh": Triangulation,
+    "triogram": Triogram,
+    "hessians": HessianLattice,
+}
+KINDS = {space: kind for kind, space in (LINES | MESHES).items()}
+FURTHEST = 1e100  # in standard coordinates: point location squares them
+
+
+def write_density(fit: Fit, restoration: Restoration) -> dict[str, Any]:
+    space, (scale, exact, atoms, masses) = fit.space, restoration
+    geometry = {name: getattr(space, name) for name in space.__dataclass_fields__}
+    return {
+        "space": {"kind": KINDS[type(space)], **geometry},
+        "values": fit.u,
+        "power": fit.rho,
+        "unit": fit.unit,
+        "scale": scale.name and {"name": scale.name, "parameters": asdict(scale), "exact": exact},  # type: ignore[call-overload]
+        "atoms": {"values": atoms, "masses": masses} if atoms.size else None,
+    }
+
+
+def read_density(fields: Field) -> tuple[Fit, Restoration]:
+    """The fit has neither its multipliers nor its report yet."""
+    space, rho, unit = _read_space(fields["space"]), fields["power"].number(), fields["unit"].positive()
+    values = fields["values"]
+    u = values.floats((space.value_count,), finite=not isinstance(space, Grid | HessianLattice))
+    with np.errstate(invalid="ignore", over="ignore"):
+        positive = np.isfinite(u) & (rho * u < 1)
+    values.require(positive.any() and u.min() > -math.inf, "must give a positive density somewhere")
+    values.require(rho >= 0 or positive[np.isfinite(u)].all(), "must give a finite density")
+    restoration = _read_restoration(fields)
+    is_plain = restoration.scale is PLAIN and not restoration.atoms.size
+    fields.require(is_plain or space.nodes.ndim == 1, "may have a scale or atoms only in one dimension")
+    return Fit(space, u, rho, unit, Report("", 0)), restoration
+
+
+def read_law(fields: Field) -> Law:
+    fit, restoration = read_density(fields)
+    return restoration.applied_to(fit.law())
+
+
+def check_within_reach(points: np.ndarray, space: Space, field: Field) -> None:
+    """Compiled point location needs finite standard coordinates."""
+    if isinstance(space, Simplicial):
+        reach = np.abs(standardise(points, space.frame)).max()
+        field.require(reach < FURTHEST, "does not suit the scale of the points")
+
+
+def _read_space(fields: Field) -> Space:
+    kind = fields["kind"].choice([*LINES, *MESHES])
+    if kind in LINES:
+        return LINES[kind](fields["nodes"].increasing(2))
+    nodes = fields["nodes"].floats(
+        *((None, ndim) for ndim in range(2, MAX_DIMENSIONS + 1 if kind == "mesh" else 3))
+    )
+    size, ndim = nodes.shape
+    simplices, frame = (
+        fields["simplices"].indices((None, ndim + 1), size),
+        fields["frame"].floats((ndim + 1, ndim)),
+    )
+    fields["simplices"].require(np.unique(simplices).size == size > 0, "must use every node")
+    space = MESHES[kind](nodes, simplices, frame, fields["margin"].number(0.0))
+    check_within_reach(nodes, space, fields["frame"])
+    solid = (space.mesh.volumes > 0).all() and np.isfinite(space.mesh.gradients).all()
+    fields["simplices"].require(solid, "must each have a volume, in the coordinates of the frame")
+    return space
+
+
+def _read_restoration(fields: Field) -> Restoration:
+    scale, exact, atoms, masses = PLAIN, (), NO_ATOMS, NO_ATOMS
+    if saved := fields["scale"]:
+        kind: Any = SCALES[saved["name"].choice([name for name in SCALES if name])]
+        with saved["parameters"].blamed():
+            scale = kind(
+                *(saved["parameters"][name].number() for name in kind.__dataclass_fields__ if name != "name")
+            )
+        exact = tuple(value.number() for value in saved["exact"].items())  # type: ignore[assignment]
+    if saved := fields["atoms"]:
+        atoms = saved["values"].increasing(1)
+        masses = saved["masses"].floats((atoms.size,))
+        saved["masses"].require(masses.min() > 0 and masses.sum() < 1, "must be positive, with a sum below 1")
+    return Restoration(scale, exact, atoms, masses)

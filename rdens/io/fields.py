@@ -1,0 +1,146 @@
+"""Reading the fields of a saved record. Each is checked before use, and an error names it."""
+
+import base64
+import binascii
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+DTYPES = {"f": "<f8", "i": "<i8"}
+INFINITIES = {"inf": math.inf, "-inf": -math.inf}  # JSON has no such numbers
+
+Shape = tuple[int | None, ...]  # None stands for any length
+
+
+class FieldError(ValueError):
+    """A field is missing, or does not hold what it should."""
+
+
+def encode_array(value: np.ndarray) -> dict[str, Any]:
+    dtype = DTYPES[value.dtype.kind]
+    data = base64.b64encode(value.astype(dtype, copy=False).tobytes()).decode()
+    return {"dtype": dtype, "shape": value.shape, "base64": data}
+
+
+def encode_number(value: float | None) -> float | str | None:
+    """For a number that may be infinite."""
+    return value if value is None or math.isfinite(value) else str(value)
+
+
+class Field:
+    """A value in a record, and its `path` there. Indexing gives the fields inside it."""
+
+    def __init__(self, value: Any, path: str) -> None:
+        self.value, self.path = value, path
+
+    def __getitem__(self, key: str) -> "Field":
+        self.require(isinstance(self.value, dict), "must be an object")
+        field = Field(self.value.get(key), f"{self.path}.{key}")
+        field.require(key in self.value, "is missing")
+        return field
+
+    def __bool__(self) -> bool:
+        """False for null."""
+        return self.value is not None
+
+    def get(self, key: str) -> "Field":
+        """A field that may be left out, which then reads as null."""
+        self.require(isinstance(self.value, dict), "must be an object")
+        return Field(self.value.get(key), f"{self.path}.{key}")
+
+    def require(self, condition: Any, demand: str) -> None:
+        if not condition:
+            raise FieldError(f"the field {self.path} {demand}")
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Report what a constructor's own checks refuse as a fault of this field."""
+        try:
+            yield
+        except FieldError:
+            raise
+        except (ValueError, TypeError) as error:
+            raise FieldError(f"the field {self.path} is not valid ({error})") from None
+
+    def items(self, length: int | None = None) -> list["Field"]:
+        self.require(isinstance(self.value, list | tuple), "must be a list")
+        self.require(length in (None, len(self.value)), f"must have {length} item(s)")
+        return [Field(item, f"{self.path}[{k}]") for k, item in enumerate(self.value)]
+
+    def text(self) -> str:
+        self.require(isinstance(self.value, str), "must be text")
+        return self.value
+
+    def choice(self, choices: Iterable[str]) -> str:
+        self.require(self.text() in choices, f"must be one of {', '.join(choices)}")
+        return self.value
+
+    def flag(self) -> bool:
+        self.require(isinstance(self.value, bool), "must be true or false")
+        return self.value
+
+    def number(self, least: float = -math.inf, *, finite: bool = True) -> float:
+        value = INFINITIES.get(self.value) if isinstance(self.value, str) else self.value
+        self.require(
+            type(value) is float or (type(value) is int and abs(value) < 2**1000), "must be a number"
+        )
+        assert value is not None
+        self.require(
+            value >= least and not (finite and math.isinf(value)), f"must be finite and at least {least}"
+        )
+        return float(value)
+
+    def positive(self) -> float:
+        self.require(self.number() > 0, "must be positive")
+        return self.number()
+
+    def count(self, least: int = 0) -> int:
+        self.require(self.number(least).is_integer(), "must be a whole number")
+        return int(self.value)
+
+    def floats(self, *shapes: Shape, finite: bool = True) -> np.ndarray:
+        """An array of one of these shapes, with no NaN."""
+        array = self._array("<f8", shapes)
+        self.require(
+            np.isfinite(array).all() if finite else not np.isnan(array).any(), "must hold finite numbers"
+        )
+        return array
+
+    def increasing(self, least: int) -> np.ndarray:
+        """At least so many finite values, in strictly increasing order."""
+        array = self.floats((None,))
+        self.require(
+            array.size >= least and (array[1:] > array[:-1]).all(),
+            f"must have {least} or more increasing values",
+        )
+        return array
+
+    def indices(self, shape: Shape, size: int) -> np.ndarray:
+        """Indices into something of this size."""
+        array = self._array("<i8", (shape,))
+        self.require(((array >= 0) & (array < size)).all(), f"must hold indices below {size}")
+        return array
+
+    def _array(self, dtype: str, shapes: tuple[Shape, ...]) -> np.ndarray:
+        if isinstance(self.value, np.ndarray):  # handed over beside the text, as R's data are
+            array = np.array(self.value, dtype, order="C")
+        else:
+            self["dtype"].choice((dtype,))
+            lengths = [length.count() for length in self["shape"].items()]
+            try:
+                array = np.frombuffer(base64.b64decode(self["base64"].text()), dtype).reshape(lengths).copy()
+            except (binascii.Error, ValueError, OverflowError):
+                raise FieldError(f"the field {self.path} does not hold an array of shape {lengths}") from None
+        fits = (
+            len(shape) == array.ndim
+            and all(due in (None, got) for due, got in zip(shape, array.shape, strict=True))
+            for shape in shapes
+        )
+        self.require(
+            any(fits),
+            f"must have shape {' or '.join(map(str, shapes))}, not {array.shape}".replace("None", "n"),
+        )
+        return array

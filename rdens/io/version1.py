@@ -1,0 +1,62 @@
+"""Format version 1, which held the fields of that release's own classes, as a record of version 2."""
+
+from typing import Any
+
+from rdens.io.fields import Field
+
+SPACES = {
+    "polyhedral": "knots",
+    "steps": "steps",
+    "grid": "grid",
+    "mesh": "mesh",
+    "triogram": "triogram",
+    "hessians": "hessians",
+}
+SHAPES = {"Concave": [[2, 1]], "Decreasing": [[1, 1]], "Increasing": [[1, -1]]}
+
+
+def from_version1(fit: Field) -> dict[str, Any]:
+    """Values are moved unread; the reader of version 2 checks them."""
+    solution = fit["solution"]
+    data = _renamed(
+        fit["sample"], rows="rows", weights="row_weights", counted="counted", names="names", reduced="reduced"
+    )
+    space = _renamed(solution, nodes="nodes", simplices="simplices", frame="frame", margin="slack")
+    return {
+        "kind": "density",
+        "data": {"kind": "points", **data},
+        "model": {
+            **_renamed(fit, alpha="alpha", bounds="bounds", grid="grid"),
+            "regularizer": _regularizer(fit["regularizer"]),
+        },
+        "problem": None,
+        "density": {
+            "space": {"kind": SPACES[solution["form"].choice(SPACES)], **space},
+            **_renamed(solution, values="u", power="rho", unit="unit"),
+            "scale": None,
+            "atoms": None,
+        },
+        "dual": {**_renamed(solution, multipliers="multipliers", lam="lam"), "tolerance": fit["tol"].value},
+        "search": {
+            **_renamed(
+                solution,
+                solver="solver",
+                iterations="iterations",
+                gain="gain",
+                gain_limit="gain_tol",
+                lam_path="path",
+            ),
+            "reason": "",
+        },
+    }
+
+
+def _renamed(fields: Field, **old_names: str) -> dict[str, Any]:
+    return {new: fields[old].value for new, old in old_names.items()}
+
+
+def _regularizer(fields: Field) -> dict[str, Any]:
+    name = fields["kind"].choice([*SHAPES, "Penalty"])
+    if name in SHAPES:
+        return {"kind": "shape", "name": name, "signs": SHAPES[name]}
+    return {"kind": "penalty", **_renamed(fields, p="p", order="order", lam="lam", budget="budget")}

@@ -1,0 +1,127 @@
+"""Which solver takes which problem: the one entry point to them all."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import NamedTuple
+
+from rdens.problem import Problem
+from rdens.solvers.active_set.rounds import solve_active_set
+from rdens.solvers.budget import meet_budget
+from rdens.solvers.grid.attempts import grid_lams, solve_on_grid
+from rdens.solvers.options import Options
+from rdens.solvers.taut_string import solve_taut_string, string_lams
+from rdens.spaces.base import Fit, Space
+from rdens.spaces.steps import has_tube
+
+
+class Solver(NamedTuple):
+    """`refusal` says why it cannot take a problem, or is empty. `run` takes (problem, space, options, lam).
+
+    A solver without a grid finds its own space, and is given None. One that takes prices but not budgets
+    has `lams`, which tells the search for the budget's price where to look.
+    """
+
+    on_line: bool
+    on_grid: bool
+    in_cvxpy: bool
+    refusal: Callable[[Problem], str]
+    run: Callable[..., Fit]
+    lams: Callable[..., tuple[float, float]] | None = None
+
+
+def _deferred(module: str, name: str) -> Callable:
+    """A function whose module costs a good part of a second to import."""
+    return lambda *arguments: getattr(import_module(f"rdens.solvers.{module}"), name)(*arguments)
+
+
+def _unless(takes: Callable[[Problem], bool], reason: str) -> Callable[[Problem], str]:
+    return lambda problem: "" if takes(problem) else reason
+
+
+def _is_quadratic_at_most(problem: Problem) -> bool:
+    return all(term.p in (None, 1, 2) for term in problem.regularizer.terms())
+
+
+def _has_knots(problem: Problem) -> bool:
+    return problem.regularizer.concave and problem.family.alpha > 0
+
+
+def _is_concave(problem: Problem) -> bool:
+    return problem.regularizer.concave
+
+
+def _is_priced(problem: Problem) -> bool:
+    return not problem.regularizer.concave
+
+
+NEEDS_GRID = "This fit needs a grid."
+POWERS = "The native solver handles p = 1 and p = 2; use method='auto', 'primal' or 'dual'."
+NO_NATIVE_CONES = "In two dimensions Concave() on a grid needs cvxpy; leave out the method or the grid."
+NO_CONIC_PRICES = "In two dimensions a Penalty is solved natively; leave out method and solver."
+NO_SOLID_GRIDS = "cvxpy needs a grid, and grids have at most 2 dimensions; leave out method and solver."
+
+# In order of preference.
+SOLVERS = (
+    Solver(True, False, False, _unless(_has_knots, NEEDS_GRID), solve_active_set),
+    Solver(True, False, False, _unless(has_tube, NEEDS_GRID), solve_taut_string, string_lams),
+    Solver(True, True, False, _unless(_is_quadratic_at_most, POWERS), solve_on_grid, grid_lams),
+    Solver(True, True, True, lambda problem: "", _deferred("conic.line", "solve_line")),
+    Solver(
+        False,
+        False,
+        False,
+        _unless(_is_concave, NEEDS_GRID),
+        _deferred("remesh.rounds", "solve_by_remeshing"),
+    ),
+    Solver(
+        False,
+        True,
+        False,
+        _unless(_is_priced, NO_NATIVE_CONES),
+        _deferred("triogram", "solve_triogram"),
+        _deferred("triogram", "triogram_lams"),
+    ),
+    Solver(
+        False,
+        True,
+        True,
+        lambda problem: NO_SOLID_GRIDS if problem.sample.ndim > 2 else NO_CONIC_PRICES * _is_priced(problem),
+        _deferred("conic.plane", "solve_plane"),
+    ),
+)
+
+
+def pick(problem: Problem, options: Options, *, on_grid: bool = False) -> Solver:
+    """The first solver that suits the options and takes the problem; `on_grid` rules out the gridless."""
+    if options.method == "native" and options.solver is not None:
+        raise ValueError("solver= is for method='primal' or 'dual'; leave it out with method='native'.")
+    on_line, on_grid = problem.sample.ndim == 1, on_grid or problem.grid is not None
+    in_cvxpy = None if options.method == "auto" and options.solver is None else options.method != "native"
+    for solver in SOLVERS:
+        if solver.on_line == on_line and solver.on_grid >= on_grid and in_cvxpy in (None, solver.in_cvxpy):
+            reason = solver.refusal(problem)
+            if not reason:
+                return solver
+    raise ValueError(reason)
+
+
+def is_gridless(problem: Problem) -> bool:
+    """Whether the problem can be solved exactly, were no grid given."""
+    on_line = problem.sample.ndim == 1
+    return any(
+        solver.on_line == on_line and not solver.on_grid and not solver.refusal(problem) for solver in SOLVERS
+    )
+
+
+def solve(problem: Problem, options: Options, space: Space | None = None, lam: float | None = None) -> Fit:
+    """Solve on a `space`, or with None without a grid. `lam` stands in for one that is left open."""
+    return solve_with(pick(problem, options, on_grid=space is not None), problem, options, space, lam)
+
+
+def solve_with(
+    solver: Solver, problem: Problem, options: Options, space: Space | None, lam: float | None
+) -> Fit:
+    regularizer = problem.regularizer
+    if solver.lams is not None and any(term.cap for term in regularizer.terms()):
+        return meet_budget(solver.run, problem, space, options, *solver.lams(problem, space))
+    return solver.run(problem, space, options, regularizer.given_lam or lam)
