@@ -9,7 +9,8 @@ import numpy as np
 
 from rdens.arrays import Floats
 from rdens.certificate import Certificate
-from rdens.certificate.misfit import Misfit, misfit_of
+from rdens.certificate.kuiper import Misfit
+from rdens.certificate.misfit import misfit_of
 from rdens.data.observations import Observations
 from rdens.data.sample import Sample
 from rdens.data.scales import Plain, Scale

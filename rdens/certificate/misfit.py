@@ -1,46 +1,27 @@
-"""How far a fit is from its data: the check that a certificate cannot make.
-
-It is Kuiper's distance between the fitted and the empirical distribution function, the largest error in the
-probability of an interval. Nothing is counted where F passes through a jump of F_n, so rounding is no misfit.
-"""
+"""The misfit of a law to its sample, in any dimension."""
 
 import math
+from functools import partial
 from itertools import combinations
-from typing import NamedTuple, cast
 
 import numpy as np
 
-from rdens.arrays import Floats, kernel, summing_kernel
+from rdens.arrays import Floats
+from rdens.certificate.kuiper import LIMIT, Misfit, misfit_on_line
 from rdens.data.sample import Sample
-from rdens.densities.law import Law, UnivariateLaw
+from rdens.densities.law import Law
 from rdens.numerics.frame import robust_frame, standardise
 
-# sqrt(n) times the distance passes this for under 1% of samples from inside the class; uniform ones come
-# nearest. Each further dimension brings more projections, and a fit that is tighter than its data.
-LIMIT, LIMIT_PER_DIMENSION = 1.9, 0.25
-PROBES = 4.0  # times sqrt(n): order statistics this dense leave under a seventh of the limit between them
+LIMIT_PER_DIMENSION = 0.25  # each brings more projections, and a fit that is tighter than its data
 MOST_POINTS = 20_000  # above one dimension; more would reject misfits too slight to matter, and slowly
 DRAWS_PER_POINT = 5  # so that the draws from the fit add a fifth to the data's own variance
-
-
-class Misfit(NamedTuple):
-    """The `distance`, and the `limit` that sampling alone keeps it under 99 times in 100."""
-
-    distance: float
-    limit: float
-
-    @property
-    def rejected(self) -> bool:
-        return not self.distance <= self.limit
 
 
 def misfit_of(sample: Sample, law: Law) -> Misfit:
     """Above one dimension, the distance is the largest over a few projections."""
     if sample.ndim > 1:
         return _across_projections(sample, law)
-    root = math.sqrt(sample.effective_size)
-    points, steps = _order_statistics(*sample.distinct, math.ceil(PROBES * root))
-    return Misfit(_kuiper(cast(UnivariateLaw, law).cdf(points), steps), LIMIT / root)
+    return misfit_on_line(*sample.distinct, sample.effective_size, law.cdf)
 
 
 def _across_projections(sample: Sample, law: Law) -> Misfit:
@@ -64,8 +45,8 @@ def _across_projections(sample: Sample, law: Law) -> Misfit:
         *(directions @ standardise(points, frame).T for points in (rows, draws)), strict=True
     ):
         order = data.argsort()
-        points, steps = _order_statistics(data[order], weights[order], math.ceil(PROBES * math.sqrt(size)))
-        distance = max(distance, _kuiper(np.sort(drawn).searchsorted(points) / drawn.size, steps))
+        cdf = partial(_share_below, np.sort(drawn))
+        distance = max(distance, misfit_on_line(data[order], weights[order], size, cdf).distance)
     return Misfit(distance, (LIMIT + LIMIT_PER_DIMENSION * (sample.ndim - 1)) / math.sqrt(size))
 
 
@@ -82,24 +63,5 @@ def _directions(ndim: int) -> Floats:
     return np.vstack([axes, *(a + slope * b for a, b in combinations(axes, 2) for slope in slopes)])
 
 
-@summing_kernel
-def _order_statistics(x: Floats, w: Floats, count: int) -> tuple[Floats, Floats]:
-    """About `count` of the sorted points, the extremes among them, with F_n just before and at each."""
-    count = min(max(count, 2), x.size)
-    points, steps, total, first = np.empty(count), np.empty((count, 2)), 0.0, 0
-    for k in range(count):
-        last = k * (x.size - 1) // (count - 1)
-        for i in range(np.uint64(first), np.uint64(last + 1)):
-            total += w[i]
-        points[k], steps[k, 0], steps[k, 1], first = x[last], total - w[last], total, last + 1
-    return points, steps
-
-
-@kernel
-def _kuiper(fitted: Floats, steps: Floats) -> float:
-    above = below = 0.0
-    for k in range(fitted.size):
-        if fitted[k] != fitted[k]:
-            return math.nan
-        above, below = max(above, fitted[k] - steps[k, 1]), max(below, steps[k, 0] - fitted[k])
-    return above + below
+def _share_below(draws: Floats, points: Floats) -> Floats:
+    return draws.searchsorted(points) / draws.size
