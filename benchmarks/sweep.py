@@ -1,6 +1,7 @@
 """Thousands of seeded awkward fits in one dimension, each of which must be certified or refused."""
 
 import sys
+import warnings
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -10,16 +11,17 @@ from harness import table
 import rdens
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from sweeps import concave_case, grid_case
+from sweeps import concave_case, grid_case, refusal_is_due
 
+warnings.simplefilter("ignore", rdens.MisfitWarning)
 FIRST_SEED = 1_000_000  # far from the seeds in the tests
 
 
 def outcome(model):
     try:
         return "certified" if model.fit().certificate.verify(1e-8) else "failed"
-    except rdens.NoSolutionError:
-        return "no solution"
+    except rdens.NoSolutionError as error:
+        return "no solution" if refusal_is_due(model, error) else "failed"
     except rdens.ConvergenceError:
         return "failed"
 

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import sys
 from typing import Any
 
 
@@ -9,7 +10,8 @@ def as_number(value: Any, name: str, *, above: float = -math.inf) -> float:
     """A finite float greater than `above`."""
     if type(value) is not float and (isinstance(value, bool) or not isinstance(value, numbers.Real)):
         raise TypeError(f"{name} must be a real number, not {value!r}.")
-    if not above < float(value) < math.inf:
+    too_large = isinstance(value, int) and abs(value) > sys.float_info.max
+    if too_large or not above < float(value) < math.inf:
         limit = f" and greater than {above:g}" if above > -math.inf else ""
         raise ValueError(f"{name} must be finite{limit}, not {value!r}.")
     return float(value)

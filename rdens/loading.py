@@ -1,5 +1,6 @@
 """Opening saved results."""
 
+import math
 import warnings
 from collections.abc import Callable
 from os import PathLike
@@ -17,6 +18,8 @@ def read_results(fields: Field) -> KDEConvexResults:
 
     results = KDEConvex._results_of(read_estimate(fields))
     if not results.converged:
+        with fields["density"].blamed():
+            fields["density"].require(0 < results._estimate.scaled_law.mass < math.inf, "must have a mass")
         message = f"This saved fit does not pass its certificate, {results.certificate}. Fit it again."
         warnings.warn(message, ConvergenceWarning, stacklevel=5)
     return results

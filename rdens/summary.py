@@ -28,9 +28,10 @@ def _fit_entries(res: "KDEConvexResults") -> Entries:
         ("Misfit", f"{misfit.distance:.3g} ({'OVER' if misfit.rejected else 'limit'} {misfit.limit:.3g})"),
         ("Mass", f"{res._estimate.scaled_law.mass:.10f}"),
         ("Mean", numbers(res.mean())),
-        ("Shannon entropy", f"{res.entropy():.6g}"),
-        ("Renyi entropy (alpha)", f"{res.entropy(res.alpha):.6g}"),
     ]
+    if not res.atoms[0].size:  # with atoms there is none
+        entries.append(("Shannon entropy", f"{res.entropy():.6g}"))
+        entries.append(("Renyi entropy (alpha)", f"{res.entropy(res.alpha):.6g}"))
     if res.lam is not None:
         entries.insert(4, ("lam", f"{res.lam:.6g}"))
     return entries

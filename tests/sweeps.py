@@ -52,3 +52,36 @@ def grid_case(seed, most_nodes=5000, extreme=False):
         lam = 10 ** rng.uniform(-7, 3) * spread ** (order * p - 1 + (alpha - 1) * (p - 1))
         regularizer = rdens.Penalty(p, order, lam)
     return rdens.KDEConvex(x, alpha, regularizer, weights=weights, bounds=bounds, grid=grid)
+
+
+def refusal_is_due(model, error):
+    """Whether a NoSolutionError is right, by the conditions of docs/limits.md, worked out afresh."""
+    problem = model._statement.problem()
+    (x, w), (low, high), (term,) = problem.sample.distinct, problem.domain[0], model.regularizer.terms()
+    if problem.grid is not None:
+        nodes = problem.given_nodes()[0]
+        touched = np.flatnonzero([w @ np.interp(x, nodes, hat) > 1e-10 for hat in np.eye(nodes.size)])
+        return term.order > 1 and term.p is not None and touched.size <= 2
+    if term.p is None and term.order == 1:
+        return x[0] == low if term.sign > 0 else x[-1] == high
+    if (term.p, term.order) == (1, 1):
+        return model.regularizer.lam < max(w.max() / 2, w[0] * (x[0] == low), w[-1] * (x[-1] == high))
+    if "atom of mass" not in str(error):
+        return x.size == 2 and term.order == 3
+    return model.alpha <= 0 and _keeps_an_atom(model, x, w, float(str(error).split(" at ")[-1].split(",")[0]))
+
+
+def _keeps_an_atom(model, x, w, place):
+    """On grids that close in on the named point, the mass beside the mode must not shrink with the cells."""
+    (low, high), centre = model._statement.problem().domain[0], x[np.abs(x - place).argmin()]
+    spread, masses = max(np.subtract(*np.quantile(x, [0.8, 0.2])), 1e-4 * (high - low)), []
+    for finest in (1e-2 * spread, 1e-4 * spread):
+        offsets = finest * np.sinh(np.linspace(0, np.arcsinh((high - low) / finest), 150))
+        nodes = np.unique(np.r_[low, high, centre - offsets[:-1], centre + offsets[:-1]].clip(low, high))
+        try:
+            res = rdens.KDEConvex(x, model.alpha, model.regularizer, weights=w, grid=nodes).fit()
+        except rdens.ConvergenceError as failure:
+            res = failure.results
+        beside = res.knots[np.clip(res.density.argmax() + np.array([-1, 1]), 0, res.knots.size - 1)]
+        masses.append(np.diff(res.cdf(beside))[0])
+    return masses[1] > max(0.1 * masses[0], 0.01)  # a density would give a hundredth of the first

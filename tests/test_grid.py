@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 from support import l1_distance
-from sweeps import grid_case
+from sweeps import grid_case, refusal_is_due
 
 import rdens
 from rdens import Concave, Decreasing, Increasing, KDEConvex, Penalty
@@ -168,8 +168,8 @@ def test_sweep(first):
         problem = grid_case(seed, most_nodes=1000)
         try:
             assert problem.fit().certificate.verify(1e-8), seed
-        except rdens.NoSolutionError:
-            assert problem.alpha <= 0 or problem.regularizer.terms()[0].order != 2, seed
+        except rdens.NoSolutionError as error:
+            assert refusal_is_due(problem, error), seed
 
 
 @pytest.mark.parametrize("change", ["u", "multipliers", "lam"])

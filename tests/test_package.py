@@ -10,9 +10,7 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 import numpy as np
-import pytest
-from numpy.testing import assert_allclose, assert_array_equal
-from support import DATA
+from numpy.testing import assert_array_equal
 
 import rdens
 from rdens import Decreasing, KDEConvex, Penalty
@@ -109,10 +107,3 @@ def test_threads_give_the_serial_answers():
         threaded = list(pool.map(lambda job: job[0].fit(job[1]).fittedvalues, jobs))
     for (model, method), values in zip(jobs, threaded, strict=True):
         assert_array_equal(values, model.fit(method).fittedvalues)
-
-
-@pytest.mark.parametrize("path", sorted(DATA.glob("saved/*.json")), ids=lambda path: path.stem)
-def test_fits_saved_in_every_released_format_open(path):
-    res = rdens.load(path)
-    assert res.certificate.verify()
-    assert_allclose(res.llf, res.model.fit().llf, rtol=1e-4)

@@ -97,6 +97,7 @@ def _with_dual(fit: Fit, problem: Problem, dual: Field, search: Field) -> Fit:
     gain, gain_limit = (
         field.number(finite=False) if field else None for field in (search["gain"], search["gain_limit"])
     )
+    search["gain_limit"].require((gain is None) == (gain_limit is None), "must go with a gain")
     fit = replace(
         fit,
         report=Report(

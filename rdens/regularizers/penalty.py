@@ -9,6 +9,8 @@ from rdens.regularizers.base import Regularizer
 from rdens.regularizers.budget import Budget
 from rdens.regularizers.terms import Term, priced
 
+LARGEST_P = 100
+
 
 @dataclass(frozen=True)
 class Penalty(Regularizer):
@@ -17,7 +19,7 @@ class Penalty(Regularizer):
     Parameters
     ----------
     p
-        At least 1. p = 1 is total variation; p = 2 is Gu's penalty at order 2, and Silverman's at order 3.
+        From 1 to 100. p = 1 is total variation; p = 2 is Gu's penalty at order 2, and Silverman's at order 3.
     order
         The derivative of g that is penalized: 1, 2 or 3.
     lam
@@ -42,6 +44,8 @@ class Penalty(Regularizer):
     def __post_init__(self) -> None:
         if as_number(self.p, "p") < 1:
             raise ValueError(f"p must be at least 1, or the problem is not convex; got {self.p!r}.")
+        if self.p > LARGEST_P:
+            raise ValueError(f"p must be at most {LARGEST_P}, or its powers overflow; got {self.p!r}.")
         if as_number(self.order, "order") not in (1, 2, 3):
             raise ValueError(f"order must be 1, 2 or 3, not {self.order!r}.")
         if self.lam is not None and self.budget is not None:
