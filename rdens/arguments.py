@@ -43,7 +43,7 @@ def state_model(
     if axes is not None:
         ends = tuple(map(_ends_of_axis, axes, ends))
     statement = Statement(data, family, regularizer, ends, axes, mapping)
-    if bounds is not None or grid is not None or regularizer is not CONCAVE:
+    if bounds is not None or grid is not None or regularizer is not CONCAVE or not data.exact:
         check_statement(statement)
     return statement
 
@@ -55,6 +55,7 @@ def check_statement(statement: Statement) -> None:
     if data.ndim > 1:
         _check_multivariate(regularizer, data.ndim, statement.grid)
         return
+    statement.scaled.check()
     regularizer.check_bounds(scale.ends(statement.bounds[0]) if scale.name else statement.bounds[0])
     nodes = statement.grid and statement.grid[0]
     if isinstance(nodes, np.ndarray) and scale.name and not np.isfinite(scale.forward(nodes)).all():

@@ -76,7 +76,7 @@ class KDEConvexResults(Distribution):
         Sampling alone keeps it below about 1.9 / sqrt(nobs). Above one dimension it is that of
         the worst of a few projections.
         """
-        return self._estimate.misfit.distance
+        return self._estimate.distance
 
     @property
     def alpha(self) -> float:

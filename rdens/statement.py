@@ -9,8 +9,10 @@ import numpy as np
 
 from rdens.arrays import Floats
 from rdens.certificate import Certificate
+from rdens.certificate.censored_misfit import censored_misfit, empirical_distance
 from rdens.certificate.kuiper import Misfit
 from rdens.certificate.misfit import misfit_of
+from rdens.data.interval_sample import IntervalSample
 from rdens.data.observations import Observations
 from rdens.data.sample import Sample
 from rdens.data.scales import Plain, Scale
@@ -23,6 +25,7 @@ from rdens.regularizers.base import Ends, Regularizer
 from rdens.spaces.base import Fit
 
 PLAIN, NO_ATOMS = Plain(), np.empty(0)
+NOTABLE_TAIL = 0.005  # less mass than this beyond the data hardly moves the mean
 
 
 class Restoration(NamedTuple):
@@ -75,10 +78,11 @@ class Statement:
         values, weights = self.data.points().distinct
         return weights[values.searchsorted(self.atoms)]
 
-    @property
+    @cached_property
     def scaled(self) -> Observations:
-        """The data that the convex problem is about: without the atoms, and on the scale."""
+        """The data that the convex problem is about: without atoms, within the bounds, and on the scale."""
         data = self.continuous if self.atoms.size else self.data
+        data = data if data.exact else data.within(self.bounds)
         return data if self.scale.name is None else data.mapped(self.scale.forward)
 
     @property
@@ -128,13 +132,22 @@ class Estimate:
     @cached_property
     def points(self) -> Sample:
         """The data in their own units, with any interval spread as the fit spreads it."""
-        statement, completed = self.statement, self.problem.sample
-        return statement.data.points() if statement.data.exact else completed.mapped(statement.scale.inverse)
+        return self.statement.data.points()
 
     @cached_property
     def misfit(self) -> Misfit:
         """Atoms fit exactly and a scale changes no probability, so the convex problem's own data will do."""
         return misfit_of(self.problem.sample, self.scaled_law)
+
+    @property
+    def distance(self) -> float:
+        """Kuiper's distance from the data's own distribution function, as users see it."""
+        return self.misfit.distance
+
+    @property
+    def notes(self) -> list[str]:
+        """What the summary must say of how the data were used."""
+        return []
 
     @property
     def description(self) -> str:
@@ -157,3 +170,41 @@ class Estimate:
         return statement.data.nobs * (
             on_atoms + (1 - masses.sum()) * data.log_likelihood(self.law) / data.nobs
         )
+
+
+class CensoredEstimate(Estimate):
+    """The answer for intervals. Its convex problem is the last of those that EM solved."""
+
+    @cached_property
+    def points(self) -> Sample:
+        return self.problem.sample.mapped(self.statement.scale.inverse)
+
+    @cached_property
+    def misfit(self) -> Misfit:
+        return censored_misfit(
+            cast(IntervalSample, self.statement.scaled), self.problem.sample, self.scaled_law
+        )
+
+    @cached_property
+    def distance(self) -> float:
+        return empirical_distance(self.statement.data, self.law)
+
+    @property
+    def notes(self) -> list[str]:
+        certificate: Any = self.certificate
+        data, name = self.statement.scaled, self.statement.data.empirical_name
+        notes = [
+            "The problem for intervals is not convex. The certificate covers the last convex fit of EM.",
+            f"That fit is self-consistent to {certificate.inconsistency:.1e}, "
+            f"against a limit of {certificate.inconsistency_tol:.0e}.",
+            f"The misfit is measured against the {name}{' estimate' * (name != 'histogram')}.",
+        ]
+        (low, high), law = data.extent[0], cast(UnivariateLaw, self.scaled_law)
+        for side, end, mass in (("below", low, law.cdf), ("above", high, law.sf)):
+            if (share := float(mass(np.array([end]))[0])) > NOTABLE_TAIL:
+                place = self.statement.scale.inverse(np.array([end]))[0]
+                notes.append(
+                    f"The data do not show how the {share:.2g} of probability {side} {place:.6g} is spread; "
+                    "the moments depend on it."
+                )
+        return notes

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rdens.arrays import Floats, Indices
-from rdens.data.censored import REACH, Sketch, Spans
+from rdens.data.censored import Sketch, Spans
 from rdens.numerics.spreading import LEAST_MASS, end_masses, share_out
 
 # Cells near the centre are this many to the interquartile range, and widen in proportion to the distance
@@ -60,6 +60,13 @@ class Cells:
             totals[lost] = LEAST_MASS
         return Spread(weights, float(self.weights @ np.log(totals)))
 
+    def quantiles(self, masses: Floats, levels: Floats) -> Floats:
+        """The quantiles of the data, with each interval's weight shared among its cells, and even in each."""
+        in_cells = masses.sum(axis=1)
+        in_cells *= share_out(in_cells, self.starts, self.stops, self.weights)[1]
+        rises = np.column_stack((np.append(0.0, in_cells), self.fixed)).ravel()
+        return np.interp(levels * rises.sum(), np.cumsum(rises), self.nodes.repeat(2))
+
 
 def _nearest(nodes: Floats, middles: Floats, points: Floats) -> Indices:
     places = middles.searchsorted(points)
@@ -68,27 +75,20 @@ def _nearest(nodes: Floats, middles: Floats, points: Floats) -> Indices:
     return np.where(nodes[after] == points, after, places)
 
 
-def reach_of(sketch: Sketch) -> tuple[float, float]:
-    """The range of the finite ends, carried far out on each side where some interval is open."""
-    (low, high), (lower, upper, _) = sketch.extent, sketch.spans
-    return (
-        low - REACH * sketch.tail_scale(-1) if lower.min() == -np.inf else low,
-        high + REACH * sketch.tail_scale(1) if upper.max() == np.inf else high,
-    )
+def place_ends(sketch: Sketch, low: float, high: float) -> Floats:
+    """`low`, `high` and the intervals' distinct ends between them."""
+    ends = np.unique(np.concatenate((*sketch.spans[:2], [low, high])).clip(low, high))
+    room = np.maximum(TWINS * sketch.centre_and_spread[1], 4 * np.spacing(np.abs(ends[1:])))
+    ends = ends[np.concatenate(([True], np.diff(ends) > room))]
+    return np.append(ends[: max(ends.size - 1, 1)], high)
 
 
 def place_nodes(sketch: Sketch, low: float, high: float, *, cut_tails: bool) -> Floats:
-    """The intervals' ends within [low, high], and finer nodes between those that some interval covers.
+    """`place_ends`, and finer nodes wherever some interval covers the gap between them.
 
     The data say nothing of the shape beyond the last finite end. Unless `cut_tails`, that is a single cell.
     """
-    (centre, spread), (lower, upper, _) = sketch.centre_and_spread, sketch.spans
-    ends = np.unique(np.concatenate((lower, upper, [low, high])).clip(low, high))
-    room = np.maximum(TWINS * spread, 4 * np.spacing(np.abs(ends[1:])))
-    ends = ends[np.concatenate(([True], np.diff(ends) > room))]
-    ends[-1] = high
-    ends = ends if ends.size > 1 else np.array([low, high])
-
+    (centre, spread), ends = sketch.centre_and_spread, place_ends(sketch, low, high)
     places = np.arcsinh((ends - centre) / spread)
     lengths = np.diff(places)
     coarse = Cells.of(sketch.spans, ends)
@@ -107,9 +107,8 @@ def place_nodes(sketch: Sketch, low: float, high: float, *, cut_tails: bool) -> 
 
 
 def crude_masses(sketch: Sketch, nodes: Floats) -> Floats:
-    """Masses to start from: even between the finite ends, and falling exponentially beyond them."""
-    low, high = sketch.extent
-    drops = np.zeros(nodes.size)
+    """Masses to start from: even across the core, and falling exponentially beyond it."""
+    (low, high), drops = sketch.core, np.zeros(nodes.size)
     if nodes[0] < low:
         drops += np.maximum(low - nodes, 0.0) / sketch.tail_scale(-1)
     if nodes[-1] > high:

@@ -13,8 +13,8 @@ from rdens.numerics.binning import bin_linearly
 # Above this many distinct values, exact points and the ends of one-sided intervals are binned linearly on
 # about as many. That moves the distribution function by far less than a sample of any size can show.
 MOST_VALUES = 3000
-# An open end is fitted out to this many of the tail's crude scales. An exponential tail then loses e^-30.
-REACH = 30.0
+FAR = 30.0  # tail scales, beyond which an exponential tail has a negligible e^-30 left
+LEAST_SCALE = 0.1  # of the core's length, since a heavy tail's scale grows with the distance from the centre
 
 
 class Spans(NamedTuple):
@@ -88,9 +88,10 @@ def check_determined(spans: Spans) -> None:
 
 @dataclass(frozen=True)
 class Sketch:
-    """Crude locations and scales, from one stand-in point for each interval."""
+    """Crude locations and scales, from a stand-in point for each interval. No tail may pass the `limits`."""
 
     spans: Spans
+    limits: tuple[float, float] = (-np.inf, np.inf)
 
     @cached_property
     def extent(self) -> tuple[float, float]:
@@ -100,17 +101,33 @@ class Sketch:
         return float(ends.min()), float(ends.max())
 
     @cached_property
+    def core(self) -> tuple[float, float]:
+        """The least upper end and the greatest lower one: a range that no far end can stretch."""
+        return float(self.spans.upper.min()), float(self.spans.lower.max())
+
+    @cached_property
     def stand_ins(self) -> Floats:
-        """The middle of each interval, or the finite end of a one-sided one."""
+        """The middle of each interval's part of the core, or the finite end of a one-sided interval."""
         lower, upper, _ = self.spans
         lower, upper = np.where(lower == -np.inf, upper, lower), np.where(upper == np.inf, lower, upper)
+        lower, upper = lower.clip(*self.core), upper.clip(*self.core)
         return lower + (upper - lower) / 2
 
     @cached_property
     def centre_and_spread(self) -> tuple[float, float]:
         """The median and the interquartile range of the stand-ins."""
         first, median, third = Sample(self.stand_ins, self.spans.weights).quantiles([0.25, 0.5, 0.75])
-        return float(median), float(third - first) or self.extent[1] - self.extent[0]
+        return float(median), float(third - first) or self.core[1] - self.core[0]
+
+    def reach(self, scales: float) -> tuple[float, float]:
+        """The extent, carried on by so many tail scales on each side where some interval is open."""
+        (low, high), (lower, upper, _) = self.extent, self.spans
+        least = scales * LEAST_SCALE * (self.core[1] - self.core[0])
+        if lower.min() == -np.inf:
+            low = max(low - max(scales * self.tail_scale(-1), least), self.limits[0])
+        if upper.max() == np.inf:
+            high = min(high + max(scales * self.tail_scale(1), least), self.limits[1])
+        return low, high
 
     def tail_scale(self, side: int) -> float:
         """The mean of an exponential tail below (side -1) or above (side 1): the exposure for each event.

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from rdens.arrays import Floats
-from rdens.data.cells import Cells, place_nodes, reach_of
-from rdens.data.censored import Sketch, Spans, check_determined, merge_spans
+from rdens.data.cells import Cells, place_nodes
+from rdens.data.censored import FAR, Sketch, Spans, check_determined, merge_spans
 from rdens.data.empirical import empirical_corners, empirical_name
 from rdens.data.observations import Ends, Observations
 from rdens.data.sample import Sample, check_spread
@@ -18,17 +18,24 @@ from rdens.data.sample import Sample, check_spread
 # A probability this much smaller than the tail that it was subtracted from has lost half its digits. The
 # density at the middle times the width is then the better value.
 CANCELLED = 1e-8
+MOST_IMPUTED = (
+    50_000  # points; it bounds the cost of tuning, which for larger samples errs towards smoothness
+)
 
 
 @dataclass(eq=False)
 class IntervalSample(Observations):
-    """Rows (lower, upper) in input order, each for the interval (lower, upper]; equal ends are a point."""
+    """Rows (lower, upper) in input order, each for the interval (lower, upper]; equal ends are a point.
+
+    Data that were mapped to a scale keep, as `limits`, how far their tails could reach before that.
+    """
 
     rows: Floats
     row_weights: Floats | None = None
     counted: bool = False
     names: tuple[str, ...] | None = None
     reduced: tuple[int, float] | None = None
+    limits: tuple[float, float] = field(default=(-math.inf, math.inf), kw_only=True)
 
     exact = False
 
@@ -48,7 +55,7 @@ class IntervalSample(Observations):
 
     @cached_property
     def sketch(self) -> Sketch:
-        return Sketch(self.spans)
+        return Sketch(self.spans, self.limits)
 
     @property
     def extent(self) -> tuple[tuple[float, float], ...]:
@@ -73,7 +80,9 @@ class IntervalSample(Observations):
         return self._with_ends(*(np.clip(ends, low, high) for ends in self.ends_of(self.rows)))
 
     def mapped(self, forward: Callable[[Floats], Floats]) -> "IntervalSample":
-        return self._with_ends(*(forward(np.ascontiguousarray(ends)) for ends in self.ends_of(self.rows)))
+        data = self._with_ends(*(forward(np.ascontiguousarray(ends)) for ends in self.ends_of(self.rows)))
+        low, high = forward(np.array(self.sketch.reach(FAR)))
+        return replace(data, limits=(float(low), float(high)))
 
     def _with_ends(self, lower: Floats, upper: Floats) -> "IntervalSample":
         rows = np.column_stack((lower, upper))
@@ -87,9 +96,15 @@ class IntervalSample(Observations):
         cells = self._cells
         return self.sample_on(cells.nodes, cells.spread(cells.masses_of(law)).weights)
 
+    def imputed(self, law: Any) -> Sample:
+        """A sample of the data's size, at even quantiles of the intervals as the law spreads them."""
+        count = min(max(round(self.effective_size), 5), MOST_IMPUTED)
+        rows = self._cells.quantiles(self._cells.masses_of(law), (np.arange(count) + 0.5) / count)
+        return Sample(rows, names=self.names)
+
     @cached_property
     def _cells(self) -> Cells:
-        return Cells.of(self.spans, place_nodes(self.sketch, *reach_of(self.sketch), cut_tails=True))
+        return Cells.of(self.spans, place_nodes(self.sketch, *self.sketch.reach(FAR), cut_tails=True))
 
     def sample_on(self, nodes: Floats, weights: Floats) -> Sample:
         """Weighted points that stand for these data."""

@@ -1,20 +1,36 @@
 """From a statement to its estimate."""
 
+from typing import cast
+
 from rdens.certificate import Certificate
+from rdens.certificate.censored import CensoredCertificate
+from rdens.certificate.completion import Completion
+from rdens.data.interval_sample import IntervalSample
+from rdens.fitting.censored import solve_censored
 from rdens.fitting.problems import solve_problem
 from rdens.problem import Problem
 from rdens.solvers.options import Options
 from rdens.spaces.base import Fit
-from rdens.statement import Estimate, Statement
+from rdens.statement import CensoredEstimate, Estimate, Statement
 
 
 def estimate(statement: Statement, options: Options) -> Estimate:
     """The caller must look at whether its certificate has passed."""
     problem = statement.problem()
-    fit = solve_problem(problem, options)
-    return certified(statement, problem, fit, options.tol or fit.report.tol)
+    if statement.data.exact:
+        fit = solve_problem(problem, options)
+        return certified(statement, problem, fit, options.tol or fit.report.tol)
+    statement.scaled.check()
+    completion, problem, fit = solve_censored(cast(IntervalSample, statement.scaled), problem, options)
+    certificate = CensoredCertificate(completion, problem, fit, options.tol or fit.report.tol)
+    return CensoredEstimate(statement, problem, fit, certificate)
 
 
 def certified(statement: Statement, problem: Problem, fit: Fit, tol: float, reason: str = "") -> Estimate:
     """A fit, fresh or loaded, with its certificate computed."""
-    return Estimate(statement, problem, fit, Certificate(problem, fit, tol), reason)
+    if statement.data.exact:
+        return Estimate(statement, problem, fit, Certificate(problem, fit, tol), reason)
+    completion = Completion.of(cast(IntervalSample, statement.scaled), problem, fit)
+    return CensoredEstimate(
+        statement, problem, fit, CensoredCertificate(completion, problem, fit, tol), reason
+    )

@@ -4,43 +4,71 @@ from typing import Any
 
 import numpy as np
 
+from rdens.arrays import Floats
 from rdens.data.cloud import check_cloud
+from rdens.data.interval_sample import IntervalSample, RoundedSample
+from rdens.data.intervals import Intervals
 from rdens.data.observations import Observations
 from rdens.data.sample import Sample, check_spread
 from rdens.io.fields import Field
 
+KINDS: dict[type, str] = {Sample: "points", IntervalSample: "intervals", RoundedSample: "rounded"}
+
 
 def write_observations(data: Observations) -> dict[str, Any]:
-    return {
-        "kind": "points",
+    record = {
+        "kind": KINDS[type(data)],
         "rows": data.rows,
         "weights": data.row_weights,
         "counted": data.counted,
         "names": data.names,
         "reduced": data.reduced,
     }
+    return record | {"step": data.step} if isinstance(data, RoundedSample) else record
 
 
 def read_observations(fields: Field) -> Observations:
-    fields["kind"].choice(("points",))
-    return read_points(fields)
+    readers = {"points": read_points, "intervals": _read_intervals, "rounded": _read_rounded}
+    return readers[fields["kind"].choice(readers)](fields)
 
 
 def read_points(fields: Field) -> Sample:
     rows = fields["rows"].floats((None,), (None, None))
-    fields["rows"].require(rows.size > 0 and rows.shape[1:] != (1,), "must have rows, and no single column")
+    fields["rows"].require(rows.shape[1:] != (1,), "must not be a single column")
+    sample = Sample(rows, *_read_details(fields, rows, 1 if rows.ndim == 1 else rows.shape[1]))
+    with fields["rows"].blamed():
+        check_cloud(sample) if sample.ndim > 1 else sample.check()
+    return sample
+
+
+def _read_intervals(fields: Field) -> IntervalSample:
+    rows = fields["rows"].floats((None, 2), finite=False)
+    data = IntervalSample(rows, *_read_details(fields, rows, 1))
+    with fields["rows"].blamed():
+        Intervals(*rows.T)
+        check_spread(*data.extent[0])
+    return data
+
+
+def _read_rounded(fields: Field) -> RoundedSample:
+    rows = fields["rows"].floats((None,))
+    data = RoundedSample(rows, *_read_details(fields, rows, 1), fields["step"].positive())
+    with fields["rows"].blamed():
+        data.check()
+    return data
+
+
+def _read_details(
+    fields: Field, rows: Floats, ndim: int
+) -> tuple[Floats | None, bool, tuple[str, ...] | None, tuple[int, float] | None]:
+    """The weights, whether they are counts, the names, and the size of data that were reduced."""
+    fields["rows"].require(rows.size > 0, "must not be empty")
     weights = fields["weights"].floats((len(rows),)) if fields["weights"] else None
     if weights is not None:
-        fields["weights"].require(
-            weights.min() >= 0 < weights.max() and weights.max() < np.inf, "must not be negative or all 0"
-        )
-    ndim = 1 if rows.ndim == 1 else rows.shape[1]
+        fields["weights"].require(weights.min() >= 0 and np.any(weights), "must not be negative or all 0")
     names = tuple(name.text() for name in fields["names"].items(ndim)) if fields["names"] else None
     reduced = None
     if fields["reduced"]:
         nobs, size = fields["reduced"].items(2)
         reduced = nobs.count(1), size.positive()
-    sample = Sample(rows, weights, fields["counted"].flag(), names, reduced)
-    with fields["rows"].blamed():
-        check_cloud(sample) if ndim > 1 else check_spread(*sample.extent[0])
-    return sample
+    return weights, fields["counted"].flag(), names, reduced

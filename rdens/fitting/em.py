@@ -1,0 +1,51 @@
+"""EM for intervals: spread each over itself as the current fit does, refit, and repeat.
+
+At alpha = 1 every step climbs the likelihood, less any penalty. Other alphas define a self-consistent fit.
+"""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from rdens.arrays import Floats
+from rdens.certificate.censored import consistency_limit
+from rdens.certificate.completion import Completion
+from rdens.numerics.fixed_point import Step, find_fixed_point
+from rdens.problem import Problem
+from rdens.solvers.options import Options
+from rdens.solvers.table import pick, solve_with
+from rdens.spaces.base import Fit
+from rdens.spaces.grid import Grid
+
+MOST_STEPS = 4000
+# Most fits soon come far inside the limit, which makes them repeatable to several more digits. Where steps
+# gain little the likelihood is flat, and the goal is eased to the limit itself after about these many.
+FIRST_GOAL, PATIENCE = 1e-3, 60
+
+
+def run_em(
+    completion: Completion, options: Options, lam: float | None = None, law: Any = None
+) -> tuple[Problem, Fit]:
+    """The last convex problem and its fit. `law` spreads the intervals at first; `maxiter` caps the steps."""
+    model, cells = completion.model, completion.cells
+    space = None if completion.grid is None else Grid(completion.grid)
+    solver = pick(model, options, on_grid=space is not None)
+    climbs = model.family.rho == 0 and all(term.p is None for term in model.regularizer.terms())
+    exact, exact_weights = cells.nodes[cells.fixed > 0], cells.fixed[cells.fixed > 0]
+
+    def apply(weights: Floats, earlier: Fit | None) -> Step:
+        inner = Options(options.method, options.solver, options.tol, None, earlier, False)
+        fit = solve_with(solver, completion.problem(weights), inner, space, lam)
+        fitted = fit.law()
+        image, merit = completion.given(fitted)
+        merit += float(exact_weights @ fitted.logpdf(exact)) if climbs else math.nan
+        return Step(weights, image, merit, fit)
+
+    def is_done(step: Step, count: int) -> bool:
+        share = min(FIRST_GOAL * (1 + (count / PATIENCE) ** 4), 0.9)
+        goal = share * consistency_limit(options.tol or step.state.report.tol)
+        return not step.distance > goal or count >= (options.maxiter or MOST_STEPS)
+
+    last, count = find_fixed_point(apply, completion.first(law), is_done)
+    report = last.state.report._replace(solver=f"EM, {last.state.report.solver}", iterations=count)
+    return completion.problem(last.weights), replace(last.state, report=report)
