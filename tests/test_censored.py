@@ -106,7 +106,7 @@ def test_every_model_finds_the_truth_and_survives_saving(data, options, tmp_path
 
 def test_the_certificate_refuses_a_fit_to_other_intervals():
     found = KDEConvex(SURVIVAL, alpha=1).fit()._estimate
-    other = KDEConvex(Intervals.right_censored(TIME, EVENT ^ (TIME == np.sort(TIME)[70])), alpha=1)._statement
+    other = KDEConvex(Intervals.right_censored(TIME, EVENT ^ (np.sort(TIME)[70] == TIME)), alpha=1)._statement
     certificate = certified(
         replace(found.statement, data=other.data), found.problem, found.fit, 1e-8
     ).certificate
