@@ -1,0 +1,203 @@
+"""An active set of knots for
+
+    minimise  sum w u + sum c exp(-u) + lam sum abs(D u).
+
+Newton steps move u among the splines with the present knots, whose jumps keep their signs; a knot is dropped
+when its jump reaches 0. Then knots are added where the multiplier h leaves the tube abs(h) <= lam.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from rdens.arrays import Floats, kernel, leaf_kernel
+from rdens.solvers.spline.basis import WIDTH, Basis, build, from_jumps, multipliers, to_jumps
+
+# Rows of a grid's `table`: trapezoid widths, the most mass that h = 1 can move to a node, and h's rounding.
+WIDTHS, REACH, NOISE = range(3)
+# Rows of a `state`: u, and at each knot the sign and the size of its jump.
+U, SIGNS, JUMPS = range(3)
+MOST_STEPS = 400  # a warm start takes about ten
+
+
+class Line(NamedTuple):
+    """A grid. `steps[d]` divides difference d + 1, knots lie between the nodes `first` and `last`, and
+    h is summed inwards to `split`."""
+
+    steps: Floats
+    table: Floats
+    first: int
+    last: int
+    split: int
+
+
+@kernel
+def solve(line: Line, weights: Floats, lam: float, goal: float, slack: float, state: Floats) -> float:
+    """Improve `state` until a Newton step gains under `goal` and abs(h) <= (1 + slack) lam.
+
+    Returns the largest abs(h), or NaN on failure.
+    """
+    size, order = weights.size, line.steps.shape[0] + 1
+    basis = Basis(np.empty(size + 2, np.int64), np.empty((size, WIDTH)), np.empty((order - 1, size + 2)))
+    bands, work = np.empty((size + WIDTH, WIDTH)), np.empty((4, size))
+    masses, ceilings, step, trial = work[0], work[1], work[2], work[3]
+    changes, widths = np.empty(size + WIDTH), line.table[WIDTHS]
+    for j in range(size):
+        masses[j] = widths[j] * math.exp(min(-state[U, j], 600.0))
+        ceilings[j] = min(weights[j] + lam * line.table[REACH, j], 1.0)
+    pieces = build(basis, line.steps, line.first, line.last, state[SIGNS])
+    for _ in range(MOST_STEPS):
+        gain = _newton_step(basis, pieces, weights, masses, lam, state[SIGNS], bands, changes, step)
+        blocked = _blocking_length(basis, pieces, changes, state)
+        length = _line_search(widths, masses, ceilings, state[U], step, gain, min(blocked, 1.0), trial)
+        if not length >= 0.0:
+            break
+        settled = length == 1.0 and gain < goal
+        for j in range(size):
+            # A mass that the step would take below 0 is on its way out, however little that gains as yet.
+            settled &= masses[j] * (step[j] - 1.0) < 0.01 * ceilings[j] + 1e-300
+            state[U, j] += length * step[j]
+            # The masses to first order meet the moment conditions exactly, which h needs.
+            step[j], masses[j] = weights[j] - masses[j] * (1.0 - step[j]), trial[j]
+        changed = _move_jumps(basis, pieces, changes, length, state)
+        if settled and not changed:
+            multipliers(line.steps, line.split, step)
+            largest, changed = _add_knots(line, step, lam * (1.0 + slack), state[SIGNS])
+            if not changed:
+                return largest
+        if changed:
+            pieces = build(basis, line.steps, line.first, line.last, state[SIGNS])
+    return math.nan
+
+
+@leaf_kernel
+def _newton_step(
+    basis: Basis,
+    pieces: int,
+    weights: Floats,
+    masses: Floats,
+    lam: float,
+    signs: Floats,
+    bands: Floats,
+    changes: Floats,
+    step: Floats,
+) -> float:
+    """Fill in the `step` of u and the `changes` of the jumps. Returns the fall in the objective per length."""
+    starts, values, totals = basis
+    count = pieces + totals.shape[0]
+    for a in range(pieces + WIDTH):
+        changes[a] = -lam * signs[starts[a + 1]] if a < pieces - 1 else 0.0
+        bands[a, 0] = bands[a, 1] = bands[a, 2] = 0.0
+    from_jumps(totals, changes[:count])
+    for s in range(pieces):
+        r0 = r1 = r2 = h00 = h01 = h02 = h11 = h12 = h22 = 0.0
+        for j in range(starts[s], starts[s + 1]):
+            b0, b1, b2, mass = values[j, 0], values[j, 1], values[j, 2], masses[j]
+            excess, m0, m1 = mass - weights[j], mass * b0, mass * b1
+            r0, r1, r2 = r0 + excess * b0, r1 + excess * b1, r2 + excess * b2
+            h00, h01, h02 = h00 + m0 * b0, h01 + m0 * b1, h02 + m0 * b2
+            h11, h12, h22 = h11 + m1 * b1, h12 + m1 * b2, h22 + mass * b2 * b2
+        changes[s], changes[s + 1], changes[s + 2] = changes[s] + r0, changes[s + 1] + r1, changes[s + 2] + r2
+        bands[s, 0], bands[s, 1], bands[s, 2] = bands[s, 0] + h00, bands[s, 1] + h01, h02
+        bands[s + 1, 0], bands[s + 1, 1], bands[s + 2, 0] = bands[s + 1, 0] + h11, h12, h22
+    gain = _solve_banded(bands, changes, count)
+    for s in range(pieces):
+        c0, c1, c2 = changes[s], changes[s + 1], changes[s + 2]
+        for j in range(starts[s], starts[s + 1]):
+            step[j] = c0 * values[j, 0] + c1 * values[j, 1] + c2 * values[j, 2]
+    to_jumps(totals, changes[:count])
+    return gain
+
+
+@leaf_kernel
+def _solve_banded(bands: Floats, x: Floats, count: int) -> float:
+    """Overwrite b with the x that solves H x = b, and return b'x. Row a of `bands` is H[a, a : a + 3]."""
+    product = 0.0
+    for a in range(count):  # where f vanishes H is singular: the ridge gives a long step, which is cut short
+        bands[a, 0] += 1e-14 * bands[a, 0] + 1e-30 * abs(x[a]) + 1e-200
+    for a in range(count):
+        pivot = abs(bands[a, 0])
+        near, far = bands[a, 1] / pivot, bands[a, 2] / pivot
+        bands[a + 1, 0] -= near * bands[a, 1]
+        bands[a + 1, 1] -= near * bands[a, 2]
+        bands[a + 2, 0] -= far * bands[a, 2]
+        x[a + 1], x[a + 2] = x[a + 1] - near * x[a], x[a + 2] - far * x[a]
+        product += x[a] * x[a] / pivot
+        x[a], bands[a, 1], bands[a, 2] = x[a] / pivot, near, far
+    for a in range(count - 1, -1, -1):
+        x[a] -= bands[a, 1] * x[a + 1] + bands[a, 2] * x[a + 2]
+    return product
+
+
+@leaf_kernel
+def _closing_length(change: float, state: Floats, j: int) -> float:
+    """The length of step at which the jump at node j reaches 0."""
+    return -state[JUMPS, j] / change if change * state[SIGNS, j] < 0.0 else math.inf
+
+
+@leaf_kernel
+def _blocking_length(basis: Basis, pieces: int, changes: Floats, state: Floats) -> float:
+    length = math.inf
+    for s in range(1, pieces):
+        length = min(length, _closing_length(changes[s - 1], state, basis.starts[s]))
+    return max(length, 0.0)
+
+
+@leaf_kernel
+def _move_jumps(basis: Basis, pieces: int, changes: Floats, length: float, state: Floats) -> bool:
+    """Returns whether a knot was dropped."""
+    dropped = False
+    for s in range(1, pieces):
+        j = basis.starts[s]
+        if _closing_length(changes[s - 1], state, j) <= length:
+            state[SIGNS, j], state[JUMPS, j], dropped = 0.0, 0.0, True
+        else:
+            state[JUMPS, j] += length * changes[s - 1]
+    return dropped
+
+
+@leaf_kernel
+def _line_search(
+    widths: Floats,
+    masses: Floats,
+    ceilings: Floats,
+    u: Floats,
+    step: Floats,
+    gain: float,
+    length: float,
+    trial: Floats,
+) -> float:
+    """A length of at most `length` that lowers the objective, or NaN; `trial` gets the masses there."""
+    for j in range(u.size):  # no mass may grow far past the most that it can have at the optimum
+        if length * step[j] < -1.0 and widths[j] > 0.0 and u[j] + length * step[j] < 200.0:
+            length = min(length, max(u[j] + math.log(ceilings[j] / widths[j]), 1.0) / -step[j])
+    for _ in range(60):
+        curved = 0.0  # the objective's rise above its tangent
+        for j in range(u.size):
+            move = length * step[j]
+            if abs(move) < 0.05:  # the series is good to 2e-13, and much quicker than exp
+                rest = 1 / 2 - move * (1 / 6 - move * (1 / 24 - move * (1 / 120 - move * (1 / 720))))
+                trial[j] = masses[j] * (1.0 - move + move * move * rest)
+            else:
+                drop = u[j] + move
+                trial[j] = widths[j] * math.exp(min(-drop, 600.0)) if drop < 300.0 else 0.0
+            curved += trial[j] - masses[j] * (1.0 - move)
+        if curved <= 0.9 * length * gain + 1e-13:
+            return length
+        length *= 0.4
+    return math.nan
+
+
+@leaf_kernel
+def _add_knots(line: Line, h: Floats, wall: float, signs: Floats) -> tuple[float, bool]:
+    """Add a knot at each peak of abs(h) beyond `wall`. Returns the largest abs(h), and whether any was new."""
+    largest, added, begin = 0.0, False, line.first + line.steps.shape[0] + 1
+    for j in range(begin, line.last + 1):
+        size, sign = abs(h[j]), math.copysign(1.0, h[j])
+        largest = max(largest, size)
+        if size > wall + line.table[NOISE, j] and signs[j] == 0.0:
+            falls_left, falls_right = j == begin or sign * h[j - 1] < size, j == line.last or sign * h[j + 1] <= size
+            if falls_left and falls_right:
+                signs[j], added = -sign, True
+    return largest, added
