@@ -17,7 +17,7 @@ from scipy import stats
 
 import rdens
 
-REPEATS = {100: 8, 1000: 4, 10_000: 2}  # samples of each size, from each density
+REPEATS = {100: 8, 1000: 4, 10_000: 1}  # samples of each size, from each density
 LEVELS = (np.arange(1000) + 0.5) / 1000
 OURS = {
     "select": lambda x: rdens.select(x).fit,

@@ -1,33 +1,77 @@
 """A grid that follows a distribution: fine where the mass is, and widening gradually into the tails."""
 
+import math
+
 import numpy as np
 
-from rdens.arrays import Floats
+from rdens.arrays import Floats, kernel
 
-LEVELS = np.linspace(0, 1, 33)
+LEVELS = np.linspace(0, 1, 33)  # few enough that the gaps between these quantiles are not mere noise
 GROWTH = 0.1  # the most by which a cell is wider than its neighbour
 # A cell is no real cell if it is this much narrower than the grid's middle half and than a cell within reach.
 TWIN_GAP, TWIN_REACH = 1e-8, 4
+FINEST = 1e-3  # of the median step: an atom or a pole must not draw the whole grid to itself
+OPEN_REACH = 1e4  # in spans of the data; see `with_open_ends`
+# The distances of the nodes beyond an open end, in cells. After the first 25, which hold nearly all of a tail's
+# mass, the growth itself grows, so as to arrive in few nodes.
+OUTWARDS = np.cumsum(np.cumprod((1 + GROWTH) * 1.1 ** np.maximum(np.arange(80) - 25, 0)))
 
 
-def graded_nodes(quantiles: list[Floats], low: float, high: float, cells: int) -> Floats:
-    """Nodes on [low, high], with about `cells` cells or more across each set of quantiles at `LEVELS`."""
+def graded_nodes(
+    quantiles: list[Floats], low: float, high: float, cells: int, spots: Floats | None = None
+) -> Floats:
+    """Nodes on [low, high], with about `cells` cells or more across each set of quantiles at `LEVELS`.
+
+    `spots` has two rows: further places, and the step that is wanted at each.
+    """
     check_resolution(low, high, cells)
-    span = high - low
-    quantiles = [np.unique(q if q[0] < q[-1] else np.r_[low, q, high]) for q in quantiles]
-    centres = np.concatenate([q[:-1] + np.diff(q) / 2 for q in quantiles])
-    steps = np.concatenate([np.diff(q) for q in quantiles]) * ((LEVELS.size - 1) / cells)
-    steps = np.maximum(
-        steps, np.maximum(max(1e-3 * np.median(steps), 1e-14 * span), 64 * np.spacing(np.abs(centres)))
-    )
-    # The wanted step is the lower envelope of cones; integrate its reciprocal on points that resolve it.
-    offsets = (steps[:, None] * (1.5 ** np.arange(75) - 1)).ravel()
-    around = centres.repeat(75)
-    x = np.concatenate((around - offsets, around + offsets, [low, high]))
-    x = np.unique(x[(x >= low) & (x <= high)])
-    wanted = np.minimum((steps + GROWTH * np.abs(x[:, None] - centres)).min(axis=1), 2 * span / cells)
-    count = np.r_[0.0, np.cumsum(np.diff(x) * 2 / (wanted[1:] + wanted[:-1]))]
-    return np.unique(np.interp(np.linspace(0, count[-1], max(round(count[-1]), 3) + 1), count, x))
+    quantiles = [q if q[0] < q[-1] else np.array([low, q[0], high]) for q in quantiles]
+    lefts, rights = (np.concatenate([q[part] for q in quantiles]) for part in (slice(-1), slice(1, None)))
+    gaps = (rights - lefts)[rights > lefts]
+    places, steps = lefts[rights > lefts] + gaps / 2, gaps * ((LEVELS.size - 1) / cells)
+    finest = FINEST * np.sort(steps)[steps.size // 2]
+    if spots is not None:
+        places, steps = np.concatenate((places, spots[0])), np.concatenate((steps, spots[1]))
+    steps = np.maximum(steps, np.maximum(finest, 64 * np.spacing(np.abs(places))))
+    order = places.argsort()
+    x, counts = _count_cells(places[order], steps[order], low, high, 2 * (high - low) / cells)
+    return np.interp(np.linspace(0, counts[-1], max(round(counts[-1]), 3) + 1), counts, x)
+
+
+@kernel
+def _count_cells(places: Floats, steps: Floats, low: float, high: float, widest: float) -> tuple[Floats, Floats]:
+    """Points about half a cell apart, and the number of cells up to each.
+
+    The wanted step is the lower envelope of cones of slope `GROWTH`, one at each of the sorted `places`.
+    """
+    for k in range(1, places.size):
+        steps[k] = min(steps[k], steps[k - 1] + GROWTH * (places[k] - places[k - 1]))
+    for k in range(places.size - 2, -1, -1):
+        steps[k] = min(steps[k], steps[k + 1] + GROWTH * (places[k + 1] - places[k]))
+    x, counts, k, before = [low], [0.0], 0, math.nan
+    while True:
+        while k < places.size - 1 and places[k] < x[-1]:
+            k += 1
+        wanted = widest
+        for near in (max(k - 1, 0), k):
+            wanted = min(wanted, steps[near] + GROWTH * abs(x[-1] - places[near]))
+        if len(x) > 1:
+            counts.append(counts[-1] + 2 * (x[-1] - x[-2]) / (wanted + before))
+        if x[-1] == high:
+            return np.array(x), np.array(counts)
+        x.append(min(x[-1] + wanted / 2, high))
+        before = wanted
+
+
+def with_open_ends(nodes: Floats, below: bool, above: bool) -> Floats:
+    """Continue the grid outwards, so far that a penalized fit can leave next to no mass at its ends."""
+    reach = min(OPEN_REACH * (nodes[-1] - nodes[0]), 1e305)
+
+    def distances(cell: float, wanted: bool) -> Floats:
+        return cell * OUTWARDS[: (OUTWARDS.searchsorted(reach / cell) + 1) * wanted]
+
+    lower, upper = distances(nodes[1] - nodes[0], below), distances(nodes[-1] - nodes[-2], above)
+    return np.concatenate((nodes[0] - lower[::-1], nodes, nodes[-1] + upper))
 
 
 def check_resolution(low: float, high: float, count: int) -> None:

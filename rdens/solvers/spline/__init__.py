@@ -1,1 +1,1 @@
-"""Quick total variation fits at alpha = 1 on a grid, for trying many values of lam and many folds."""
+"""Total variation of order 2 or 3 at alpha = 1 on a grid, where u is a spline with few knots."""

@@ -91,18 +91,3 @@ def from_jumps(totals: Floats, prices: Floats) -> None:
             scaled = prices[a] / totals[d, a] if d < totals.shape[0] else prices[a]
             prices[a], previous = previous - scaled, scaled
         prices[count] = previous
-
-
-@leaf_kernel
-def multipliers(steps: Floats, split: int, residuals: Floats) -> None:
-    """Overwrite P_n - f with the h that has it as D'h, summing inwards from both ends to node `split`."""
-    for d in range(steps.shape[0] + 1):
-        total = 0.0
-        for j in range(split):
-            own = residuals[j]
-            residuals[j] = -total * steps[d, j] if d < steps.shape[0] else -total
-            total += own
-        total = 0.0
-        for j in range(residuals.size - 1, split - 1, -1):
-            total += residuals[j]
-            residuals[j] = total * steps[d, j] if d < steps.shape[0] else total

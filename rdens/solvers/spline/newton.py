@@ -12,48 +12,51 @@ from typing import NamedTuple
 import numpy as np
 
 from rdens.arrays import Floats, kernel, leaf_kernel
-from rdens.solvers.spline.basis import WIDTH, Basis, build, from_jumps, multipliers, to_jumps
+from rdens.solvers.spline.basis import WIDTH, Basis, build, from_jumps, to_jumps
+from rdens.solvers.spline.multipliers import multipliers
 
-# Rows of a grid's `table`: trapezoid widths, the most mass that h = 1 can move to a node, and h's rounding.
-WIDTHS, REACH, NOISE = range(3)
-# Rows of a `state`: u, and at each knot the sign and the size of its jump.
-U, SIGNS, JUMPS = range(3)
+# Rows of a grid's `table`: trapezoid widths, and the most mass that h = 1 can move to a node.
+WIDTHS, REACH = range(2)
+# Rows of a `state`: u; the multipliers h; and at each knot, the sign and the size of its jump.
+U, H, SIGNS, JUMPS = range(4)
 MOST_STEPS = 400  # a warm start takes about ten
 
 
 class Line(NamedTuple):
-    """A grid. `steps[d]` divides difference d + 1, knots lie between the nodes `first` and `last`, and
-    h is summed inwards to `split`."""
+    """A grid. `steps[d]` divides difference d + 1, and knots lie between the nodes `first` and `last`."""
 
     steps: Floats
     table: Floats
     first: int
     last: int
-    split: int
+
+
+class Accuracy(NamedTuple):
+    """A fit is done when a Newton step gains less than `goal`, and abs(h) is at most (1 + `slack`) lam."""
+
+    goal: float
+    slack: float
 
 
 @kernel
-def solve(line: Line, weights: Floats, lam: float, goal: float, slack: float, state: Floats) -> float:
-    """Improve `state` until a Newton step gains under `goal` and abs(h) <= (1 + slack) lam.
-
-    Returns the largest abs(h), or NaN on failure.
-    """
+def improve(line: Line, weights: Floats, widths: Floats, lam: float, accuracy: Accuracy, state: Floats) -> int:
+    """Turn `state` into the fit at `lam`. Returns the number of steps, negated on failure."""
     size, order = weights.size, line.steps.shape[0] + 1
     basis = Basis(np.empty(size + 2, np.int64), np.empty((size, WIDTH)), np.empty((order - 1, size + 2)))
     bands, work = np.empty((size + WIDTH, WIDTH)), np.empty((4, size))
     masses, ceilings, step, trial = work[0], work[1], work[2], work[3]
-    changes, widths = np.empty(size + WIDTH), line.table[WIDTHS]
+    changes = np.empty(size + WIDTH)
     for j in range(size):
         masses[j] = widths[j] * math.exp(min(-state[U, j], 600.0))
         ceilings[j] = min(weights[j] + lam * line.table[REACH, j], 1.0)
     pieces = build(basis, line.steps, line.first, line.last, state[SIGNS])
-    for _ in range(MOST_STEPS):
+    for taken in range(1, MOST_STEPS + 1):
         gain = _newton_step(basis, pieces, weights, masses, lam, state[SIGNS], bands, changes, step)
         blocked = _blocking_length(basis, pieces, changes, state)
         length = _line_search(widths, masses, ceilings, state[U], step, gain, min(blocked, 1.0), trial)
         if not length >= 0.0:
             break
-        settled = length == 1.0 and gain < goal
+        settled = length == 1.0 and gain < accuracy.goal
         for j in range(size):
             # A mass that the step would take below 0 is on its way out, however little that gains as yet.
             settled &= masses[j] * (step[j] - 1.0) < 0.01 * ceilings[j] + 1e-300
@@ -62,13 +65,14 @@ def solve(line: Line, weights: Floats, lam: float, goal: float, slack: float, st
             step[j], masses[j] = weights[j] - masses[j] * (1.0 - step[j]), trial[j]
         changed = _move_jumps(basis, pieces, changes, length, state)
         if settled and not changed:
-            multipliers(line.steps, line.split, step)
-            largest, changed = _add_knots(line, step, lam * (1.0 + slack), state[SIGNS])
+            h, starts = state[H], basis.starts[: pieces + 1]
+            multipliers(line.steps, (line.first, line.last), starts, lam, state[SIGNS], step, h)
+            changed = _add_knots(line, h, lam * (1.0 + accuracy.slack), state[SIGNS])
             if not changed:
-                return largest
+                return taken
         if changed:
             pieces = build(basis, line.steps, line.first, line.last, state[SIGNS])
-    return math.nan
+    return -taken
 
 
 @leaf_kernel
@@ -190,14 +194,13 @@ def _line_search(
 
 
 @leaf_kernel
-def _add_knots(line: Line, h: Floats, wall: float, signs: Floats) -> tuple[float, bool]:
-    """Add a knot at each peak of abs(h) beyond `wall`. Returns the largest abs(h), and whether any was new."""
-    largest, added, begin = 0.0, False, line.first + line.steps.shape[0] + 1
+def _add_knots(line: Line, h: Floats, wall: float, signs: Floats) -> bool:
+    """Add a knot at each peak of abs(h) beyond `wall`. Returns whether any was new."""
+    added, begin = False, line.first + line.steps.shape[0] + 1
     for j in range(begin, line.last + 1):
         size, sign = abs(h[j]), math.copysign(1.0, h[j])
-        largest = max(largest, size)
-        if size > wall + line.table[NOISE, j] and signs[j] == 0.0:
+        if size > wall and signs[j] == 0.0:
             falls_left, falls_right = j == begin or sign * h[j - 1] < size, j == line.last or sign * h[j + 1] <= size
             if falls_left and falls_right:
                 signs[j], added = -sign, True
-    return largest, added
+    return added

@@ -1,0 +1,72 @@
+"""The models that the choice is made among, and how each is tried on the evidence."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rdens.arrays import Floats
+from rdens.data.observations import Observations
+from rdens.data.sample import Sample
+from rdens.data.scales import Scale
+from rdens.densities.predictive import predictive_law
+from rdens.fitting.evidence import Evidence
+from rdens.fitting.folds import Folds
+from rdens.fitting.problems import solve_problem
+from rdens.numerics.family import RenyiFamily
+from rdens.problem import Problem
+from rdens.regularizers.base import Ends, Regularizer
+from rdens.solvers.options import Options
+from rdens.statement import PLAIN, Statement
+
+FOLD_TOL = 1e-4  # above one dimension; a fold's score needs no more
+
+
+class Trial(NamedTuple):
+    """How a candidate did. `losses` has minus the log predictive density of each of the folds' tests.
+
+    `charge` is added to their sum, in units of log-likelihood, for the candidate's complexity. `lam` is for
+    the evidence, and `path` has the rows that led to it.
+    """
+
+    candidate: "Candidate"
+    losses: Floats
+    charge: float
+    freedom: float = math.nan
+    lam: float | None = None
+    path: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Candidate(ABC):
+    """A model, whose lam may be left open. `handicap` is its charge before any fit, against simpler ones."""
+
+    family: RenyiFamily
+    regularizer: Regularizer
+    bounds: tuple[Ends, ...]
+    scale: Scale = PLAIN
+    handicap: float = 0.0
+
+    @abstractmethod
+    def trial(self, evidence: Evidence, folds: Folds) -> Trial | None:
+        """None, a ValueError or a ConvergenceError puts the candidate out of the running."""
+
+    def statement(self, data: Observations) -> Statement:
+        return Statement(data, self.family, self.regularizer, self.bounds, scale=self.scale)
+
+
+class Refitted(Candidate):
+    """A model with no lam, in any dimension, which the ordinary solvers fit to each fold."""
+
+    def trial(self, evidence: Evidence, folds: Folds) -> Trial:
+        options = Options(tol=None if evidence.sample.ndim == 1 else FOLD_TOL, progress=False)
+        losses = np.empty(folds.tested.size)
+        size = evidence.size * (1 - 1 / max(len(folds), 2))
+        for fold, weights in enumerate(folds.training):
+            sample = Sample(evidence.points, weights, reduced=(math.ceil(size), size))
+            fit = solve_problem(Problem(sample, self.family, self.regularizer, self.bounds), options)
+            law, tests = predictive_law(fit.law(), sample, self.bounds), folds.tests(fold)
+            losses[tests] = -law.logpdf(evidence.places[folds.tested[tests]])
+        return Trial(self, losses, self.handicap)

@@ -1,0 +1,115 @@
+"""A sample as tuning sees it: without its atoms, thinned if it is large, and with its ties spread.
+
+Fits are made to the `points`, ties and all, as the final fit will be. They are scored at the `places`.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from rdens.arrays import Floats, Indices
+from rdens.data.sample import Sample
+from rdens.fitting.ties import rounding_cells, spread, twin_groups
+
+# A large sample is thinned to this many points, or to this many times sqrt(n) if that is more. Then F_n moves
+# by a fraction of its own noise.
+KEPT, KEPT_PER_ROOT = 2000, 8.0
+
+
+@dataclass(eq=False)
+class Evidence:
+    """`points` are sorted and distinct. `lumps` has the weight at exactly each, less than its `weights` if it
+    stands for a run of others.
+
+    Each place stands for `counts` rows at the point `owners`, which have
+    `shares` of the weight. `size` is the effective size of all these, and `rest` their share of the sample's
+    weight; the `atoms` have the remainder."""
+
+    points: Floats
+    lumps: Floats
+    owners: Indices
+    places: Floats
+    shares: Floats
+    counts: Floats
+    size: float
+    rest: float = 1.0
+    atoms: Floats = field(default_factory=lambda: np.empty(0))
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Of the points."""
+        return np.bincount(self.owners, self.shares)
+
+    @cached_property
+    def sample(self) -> Sample:
+        """The points."""
+        return Sample(self.points, self.weights, reduced=(round(self.counts.sum()), self.size))
+
+    def quantiles(self, levels: Floats) -> Floats:
+        """Of the places."""
+        order = self.places.argsort(kind="stable")
+        shares = self.shares[order]
+        return np.interp(levels, shares.cumsum() - shares / 2, self.places[order])
+
+    def mapped(self, forward: Callable[[Floats], Floats]) -> Self:
+        """On another scale, where rounding may make neighbouring points equal."""
+        return replace(self, points=forward(self.points), places=forward(self.places))
+
+
+_KNOWN: WeakKeyDictionary[Sample, Evidence] = WeakKeyDictionary()
+
+
+def evidence_of(sample: Sample) -> Evidence:
+    """Computed once for each sample, since its grid and its lam both need it."""
+    if sample not in _KNOWN:
+        _KNOWN[sample] = gather(sample)
+    return _KNOWN[sample]
+
+
+def gather(sample: Sample, *, find_atoms: bool = True) -> Evidence:
+    """Above one dimension the distinct rows are taken as they are."""
+    (points, weights), size = sample.distinct, sample.effective_size
+    counts = _row_counts(sample)
+    if sample.ndim > 1:
+        return Evidence(points, weights, np.arange(len(points)), points, weights, np.maximum(counts.round(), 1), size)
+    atoms, widths, rest, groups = points[:0], np.zeros(points.size), 1.0, twin_groups(points)
+    if groups.size < points.size or counts.max() > 1:
+        merged = [np.add.reduceat(values, groups) for values in (weights, counts)]
+        widths, is_atom = rounding_cells(points[groups], merged[1], find_atoms=find_atoms)
+        atoms = points[is_atom.repeat(np.diff(groups, append=points.size))]
+        points, widths, weights, counts = (values[~is_atom] for values in (points[groups], widths, *merged))
+        rest = float(weights.sum())
+        weights, size = weights / rest, max(min(size * rest, counts.sum()), 2.0)
+    lumps, kept = weights, max(KEPT, round(KEPT_PER_ROOT * math.sqrt(size)))
+    if points.size > (kept if sample.reduced is None else min(kept, max(2 * size, 20))):
+        middles, weights = _thinned(weights, size, kept)
+        points, widths, lumps, counts = points[middles], widths[middles], lumps[middles], weights * size
+    counts = np.maximum(counts.round(), 1)
+    owners, places, parts = spread(points, counts, widths)
+    return Evidence(points, lumps, owners, places, (weights / counts)[owners] * parts, parts, size, rest, atoms)
+
+
+def _row_counts(sample: Sample) -> Floats:
+    """The number of observations at each distinct point. A row is one, however large its relative weight."""
+    (points, weights), (rows, relative) = sample.distinct, sample.weighted
+    if sample.counted or sample.reduced is not None:
+        return np.round(weights * sample.effective_size, 6)
+    if len(points) == len(rows):
+        return np.ones(len(points))
+    return np.round((weights if relative is None else Sample(rows).distinct[1]) * len(rows))
+
+
+def _thinned(weights: Floats, size: float, kept: int) -> tuple[Indices, Floats]:
+    """The middle point and the weight of each run of points. Runs shrink to single points at the extremes."""
+    levels = np.unique(np.round(size * np.sin(np.linspace(0, np.pi / 2, kept)) ** 2))
+    before = weights.cumsum()
+    firsts = before.searchsorted((levels + 1e-3) / size)  # clear of the whole numbers, where rounding would tell
+    firsts = np.unique(np.r_[0, 1, firsts, weights.size - 1].clip(max=weights.size - 1))
+    totals = np.add.reduceat(weights, firsts)
+    lasts = np.append(firsts[1:], weights.size) - 1
+    return before.searchsorted(before[lasts] - 0.499 * totals).clip(firsts, lasts), totals

@@ -1,0 +1,160 @@
+"""The candidates in one dimension: shapes and penalties, on the plain, log or logit, and asinh scales.
+
+The charges were tuned on half of the test densities and real columns in benchmarks/accuracy.py.
+"""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rdens.arrays import Floats
+from rdens.data.sample import Sample
+from rdens.data.scales import Asinh, Scale, make_scale
+from rdens.densities.predictive import FLOOR, LAST
+from rdens.densities.tails import log_tail
+from rdens.fitting.candidates import Candidate, Trial
+from rdens.fitting.evidence import Evidence
+from rdens.fitting.folds import Folds
+from rdens.fitting.grid_choice import penalty_nodes
+from rdens.fitting.path import Step
+from rdens.fitting.quick_fits import ConcaveFits, QuickFits, SplineFits, StringFits
+from rdens.numerics.family import RenyiFamily
+from rdens.problem import Problem
+from rdens.regularizers import Concave, Penalty
+from rdens.regularizers.base import Ends, Regularizer
+from rdens.statement import PLAIN
+
+# Cross-validation alone favours whichever flexible model was lucky, so complexity is charged for as well.
+CHARGE_GROWTH = 0.1  # on each degree of freedom, for each factor of e by which n is above 1,000
+MODE_CHARGE = 1.0  # for each mode after the first, and again if it lies at an end of the domain
+ASINH_HANDICAP = 1.0  # its centre and spread are fitted too
+FARTHEST = 3.0  # a held-out point counts as no farther out than this many lengths of the last LAST points
+EXTREME_SPAN = 1e100  # beyond this or its reciprocal, a lam in the data's units may not be a float
+
+
+def _splines(problem: Problem, evidence: Evidence) -> SplineFits:
+    return SplineFits(problem, evidence, penalty_nodes(problem, evidence))
+
+
+class Model(NamedTuple):
+    """`runs_on` opens the ends that the user left free. `charge` is for each degree of freedom, at n = 1,000."""
+
+    alpha: float
+    regularizer: Regularizer
+    fits: Callable[[Problem, Evidence], QuickFits]
+    charge: float
+    runs_on: bool = False
+
+
+SMOOTH = Model(1, Penalty(1, 3), _splines, 0.5, runs_on=True)  # with no knot, the normal density
+SMOOTH_TO_ENDS = Model(1, Penalty(1, 3), _splines, 1.1)
+KINKED = Model(1, Penalty(1, 2), _splines, 1.4)  # with no knot, the exponential
+STEPS = Model(1, Penalty(1, 1), StringFits, 0.8)  # with no knot, the uniform
+LOG_CONCAVE, HELLINGER = (Model(alpha, Concave(), ConcaveFits, 0.7) for alpha in (1, 0.5))
+# Other pairs of a model and a scale were tried, and were never clearly the best.
+ON_PLAIN = SMOOTH, SMOOTH_TO_ENDS, KINKED, STEPS, LOG_CONCAVE, HELLINGER
+ON_LOG = SMOOTH, SMOOTH_TO_ENDS, KINKED
+ON_ASINH = SMOOTH, KINKED, HELLINGER
+
+
+def line_candidates(sample: Sample, ends: Ends) -> list[Candidate]:
+    """For a `sample` without atoms, within the user's `ends`. Among equals, the first is chosen."""
+    (least, greatest), scales = sample.extent[0], [(PLAIN, ON_PLAIN, 0.0)]
+    names = {"log": (ON_LOG, 0.0), "asinh": (ON_ASINH, ASINH_HANDICAP)}
+    if bounded := all(end is not None and math.isfinite(end) for end in ends):
+        names["logit"] = (SMOOTH,), 0.0
+    for name, (models, handicap) in names.items():
+        with suppress(ValueError):  # the data do not allow this scale
+            scales.append((make_scale(name, sample, ends), models, handicap))
+    if not 1 / EXTREME_SPAN < greatest - least < EXTREME_SPAN:  # so wide an asinh only changes the unit
+        scales[0] = Asinh(least, 1e8 * (greatest - least)), ON_PLAIN, 0.0
+    return [
+        LineCandidate(
+            RenyiFamily(model.alpha), model.regularizer, (_ends_for(model, ends),), scale, handicap, model
+        )
+        for scale, models, handicap in scales
+        for model in models
+        if not (bounded and model is SMOOTH_TO_ENDS)  # it would be the same as SMOOTH
+    ]
+
+
+def _ends_for(model: Model, ends: Ends) -> Ends:
+    """An infinite bound says only that there is none."""
+    low, high = (end if end is not None and math.isfinite(end) else None for end in ends)
+    if not model.runs_on:
+        return low, high
+    return -math.inf if low is None else low, math.inf if high is None else high
+
+
+@dataclass(frozen=True)
+class LineCandidate(Candidate):
+    """lam is chosen once, on all the evidence, and the folds are fitted at that lam."""
+
+    model: Model = SMOOTH
+
+    @np.errstate(all="ignore")  # densities vanish and overflow far out; a loss that is not finite is refused
+    def trial(self, evidence: Evidence, folds: Folds) -> Trial | None:
+        scaled = evidence.mapped(self.scale.forward) if self.scale.name else evidence
+        problem = Problem(scaled.sample, self.family, self.regularizer, (self.scale.ends(self.bounds[0]),))
+        fits = self.model.fits(problem, scaled)
+        path = fits.path()
+        losses = None if path is None else self._losses(fits, path.best, evidence, folds)
+        if path is None or losses is None:
+            return None
+        best, (nodes, log_f) = path.best, fits.outline(path.best)
+        rate = self.model.charge + CHARGE_GROWTH * math.log(evidence.size / 1000)
+        modes = _extra_modes(log_f + self.scale.log_slope(self.scale.inverse(nodes)))
+        charge = self.handicap + max(rate, 0.0) * best.freedom + MODE_CHARGE * modes
+        if not self.regularizer.automatic:
+            return Trial(self, losses, charge, best.freedom)
+        return Trial(self, losses, charge, best.freedom, best.lam, path.table)
+
+    def _losses(self, fits: QuickFits, step: Step, evidence: Evidence, folds: Folds) -> Floats | None:
+        """Under each fold's fit with predictive tails, in the data's units."""
+        ends, places = _extremes(evidence.points, folds.training), fits.evidence.places[folds.tested]
+        for side, (end, held) in enumerate(zip(fits.problem.bounds[0], self.regularizer.holds_ends, strict=True)):
+            if held and end is not None and math.isfinite(end):
+                ends[:, side] = self.bounds[0][side]
+        inner, edges = np.empty(places.size), np.empty(ends.shape)
+        for fold, pair in enumerate(self.scale.forward(ends)):
+            log_density, tests = fits.refit(step, folds.training[fold], (pair[0], pair[1])), folds.tests(fold)
+            if log_density is None:
+                return None
+            inner[tests], edges[fold] = log_density(places[tests]), log_density(pair)
+        inner += self.scale.log_slope(evidence.places)[folds.tested]
+        return -_with_tails(evidence, folds, inner, ends, edges + self.scale.log_slope(ends))
+
+
+def _extremes(points: Floats, training: Floats) -> Floats:
+    """The least and the greatest point of each fold's training data."""
+    kept = training > 0
+    return np.column_stack((points[kept.argmax(axis=1)], points[-1 - kept[:, ::-1].argmax(axis=1)]))
+
+
+def _with_tails(evidence: Evidence, folds: Folds, inner: Floats, ends: Floats, edges: Floats) -> Floats:
+    """The log predictive density at the tests, from the fits' there and at each fold's two `ends`."""
+    mass, points, x = 1 / (evidence.size + 1), evidence.points, evidence.places[folds.tested]
+    floors = np.log(FLOOR * mass / (ends[:, 1] - ends[:, 0]))
+    fold = np.arange(len(folds)).repeat(np.diff(folds.starts))
+    log_f = np.maximum(inner, floors[fold])
+    for side, outward in enumerate((-1, 1)):
+        distances = outward * (x - ends[fold, side])
+        beyond = np.flatnonzero(distances > 0)
+        inward = points[::-outward][min(LAST, points.size - 1)]
+        # How wild an outlier is says nothing of which candidate is better.
+        reach = FARTHEST * np.abs(ends[fold[beyond], side] - inward)
+        heights = np.maximum(edges[:, side], floors)[fold[beyond]]
+        log_f[beyond] = log_tail(np.minimum(distances[beyond], np.where(reach > 0, reach, np.inf)), heights, mass)
+    return log_f - math.log1p((2 + FLOOR) * mass)
+
+
+def _extra_modes(log_f: Floats) -> int:
+    """The modes after the first, and once more those among several that lie at an end."""
+    slopes = np.sign(np.round(log_f[1:] - log_f[:-1], 9))
+    slopes = slopes[np.abs(slopes) > 0]
+    valleys = int(np.count_nonzero(slopes[1:] > slopes[:-1]))
+    return valleys and valleys + int(slopes[0] < 0) + int(slopes[-1] > 0)

@@ -1,0 +1,59 @@
+"""Choosing lam by an information criterion, along a warm-started path from stiff fits to rough ones.
+
+score(lam) = -n mean log f(X) + cost * (degrees of freedom)
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rdens.arrays import Floats
+from rdens.problem import Problem
+
+LONGEST_PATH = 300  # steps: enough to come down from the scale of an outlier at 1e20
+PATIENCE, MORE_FREEDOM = 10.0, 4  # the path ends once it has risen this far above its best score and freedom
+FLOOR = 0.01  # observations' worth of even density that is added to f, to keep the score finite where f is 0
+
+
+class Step(NamedTuple):
+    """One fit on the path, in whatever form its maker can start from."""
+
+    lam: float
+    freedom: float
+    score: float
+    fit: Any
+
+
+class Path(NamedTuple):
+    """The `best` step, and a `table` with the lam, degrees of freedom and score of each one tried."""
+
+    best: Step
+    table: Floats
+
+
+def density_floor(problem: Problem, size: float) -> float:
+    return FLOOR / (size * math.prod(high - low for low, high in problem.domain))
+
+
+def follow_path(
+    evaluate: Callable[[float, Any], Step | None], first: Step, least: float, ratio: float, observations: float
+) -> Path:
+    """Divide lam by `ratio`, or by its square while little changes, until the score has clearly turned.
+
+    `evaluate(lam, fit)` starts from the last fit, and returns None if it fails. No fit may spend much over
+    half a degree of freedom for each of the distinct `observations`.
+    """
+    path, best, lam, stride = [first], first, first.lam, 1
+    while len(path) < LONGEST_PATH and lam > least:
+        last, lam = path[-1], max(lam / ratio**stride, least)
+        new = evaluate(lam, last.fit)
+        if new is None or new.freedom > 0.5 * observations + 3 or not math.isfinite(new.score):
+            break
+        path.append(new)
+        best = new if not new.score >= best.score - 1e-3 else best
+        stride = 2 if abs(new.score - last.score) < 0.05 else 1
+        if new.score > best.score + PATIENCE and new.freedom > best.freedom + MORE_FREEDOM:
+            break
+    return Path(best, np.array([step[:3] for step in path]))

@@ -1,0 +1,132 @@
+"""The choice of a model: try every candidate on the same folds, then fit and certify the best."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rdens.arrays import Floats
+from rdens.data.sample import Sample
+from rdens.errors import ConvergenceError
+from rdens.fitting.candidates import Candidate, Refitted, Trial
+from rdens.fitting.estimation import certified
+from rdens.fitting.evidence import Evidence, evidence_of
+from rdens.fitting.folds import Folds, deal
+from rdens.fitting.line_candidates import line_candidates
+from rdens.fitting.problems import solve_problem
+from rdens.numerics.family import RenyiFamily
+from rdens.parallel import run_tasks
+from rdens.regularizers import Concave
+from rdens.regularizers.base import Ends
+from rdens.solvers.options import Options
+from rdens.statement import Estimate
+
+FOLDS = 10
+
+
+class Row(NamedTuple):
+    """A candidate's `trial`, and per observation: its held-out `loss`, the `score`, which adds its charge,
+    and the standard error of its difference from the best score. Without a trial these are NaN."""
+
+    candidate: Candidate
+    trial: Trial | None
+    loss: float = math.nan
+    score: float = math.nan
+    std_error: float = math.nan
+
+
+class Choice(NamedTuple):
+    """The certified `estimate` of the candidate in `rows[chosen]`."""
+
+    estimate: Estimate
+    rows: list[Row]
+    chosen: int
+
+
+class Effort(NamedTuple):
+    """The number of `folds`, the generator that deals them, and how to run the trials."""
+
+    folds: int = FOLDS
+    rng: np.random.Generator | None = None
+    n_jobs: int | None = None
+    progress: bool | None = None
+
+
+def choose(
+    sample: Sample, bounds: tuple[Ends, ...], n_jobs: int | None = None, progress: bool | None = None
+) -> Choice:
+    """The best of the usual candidates, with any atoms set aside."""
+    evidence = evidence_of(sample)
+    rows = compare(candidates_for(evidence, bounds), evidence, Effort(n_jobs=n_jobs, progress=progress))
+    return first_certified(rows, sample, evidence.atoms, progress)
+
+
+def candidates_for(evidence: Evidence, bounds: tuple[Ends, ...]) -> Sequence[Candidate]:
+    ndim = evidence.sample.ndim
+    if ndim == 1:
+        return line_candidates(evidence.sample, bounds[0])
+    return [Refitted(RenyiFamily(alpha), Concave(), bounds) for alpha in (1, 1 - 1 / ndim)]
+
+
+def compare(candidates: Sequence[Candidate], evidence: Evidence, effort: Effort) -> list[Row]:
+    """A row for each candidate, in their order."""
+    folds = deal(evidence, effort.folds, effort.rng or np.random.default_rng(0))
+    tasks = [(candidate, evidence, folds) for candidate in candidates]
+    if evidence.sample.ndim == 1 and effort.n_jobs is None and not effort.progress:
+        trials = [_trial(*task) for task in tasks]  # quicker than importing joblib
+    else:
+        trials = run_tasks(_trial, tasks, effort.n_jobs, effort.progress, "Choosing a model")
+    shares, size = folds.shares / (folds.shares.sum() or 1), evidence.size
+    scores = [math.inf if trial is None else shares @ trial.losses + trial.charge / size for trial in trials]
+    best = trials[int(np.argmin(scores))]
+
+    def row(candidate: Candidate, trial: Trial | None, score: float) -> Row:
+        if trial is None or best is None:
+            return Row(candidate, None)
+        differences = trial.losses - best.losses
+        variance = shares @ (differences - shares @ differences) ** 2
+        return Row(candidate, trial, score - trial.charge / size, score, math.sqrt(variance / size))
+
+    return list(map(row, candidates, trials, scores))
+
+
+def _trial(candidate: Candidate, evidence: Evidence, folds: Folds) -> Trial | None:
+    with suppress(ValueError, ConvergenceError):
+        trial = candidate.trial(evidence, folds)
+        return trial if trial is not None and np.isfinite(trial.losses).all() else None
+    return None
+
+
+def ranking(rows: list[Row]) -> list[int]:
+    """The rows that have a trial, best first. Rounding must not part scores that are equal."""
+    tried = [index for index, row in enumerate(rows) if row.trial is not None]
+    best = min((rows[index].score for index in tried), default=0.0)
+    return sorted(tried, key=lambda index: round(rows[index].score - best, 9))
+
+
+def first_certified(rows: list[Row], sample: Sample, atoms: Floats, progress: bool | None = None) -> Choice:
+    """Fit the candidates to the whole sample, best first, until one passes its certificate."""
+    order, cause = ranking(rows), "there are too few distinct observations to choose by"
+    for index in order:
+        try:
+            found = _estimate(rows[index], sample, atoms, Options(progress=progress))
+        except (ValueError, ConvergenceError) as error:
+            cause = str(error).rstrip(".")
+            continue
+        if found.certificate.passed:
+            reason = f"It scored best of {len(order)} models in cross-validation."
+            return Choice(replace(found, reason=reason), rows, index)
+        cause = f"the last stopped at {found.certificate}"
+    raise ValueError(f"No candidate has a certified fit: {cause}.")
+
+
+def _estimate(row: Row, sample: Sample, atoms: Floats, options: Options) -> Estimate:
+    assert row.trial is not None
+    statement = replace(row.candidate.statement(sample), atoms=atoms)
+    problem = statement.problem()
+    settled = replace(problem, regularizer=problem.regularizer.settled(row.trial.lam))
+    fit = replace(solve_problem(settled, options), path=row.trial.path)
+    return certified(statement, problem, fit, fit.report.tol)

@@ -1,0 +1,83 @@
+"""Tied values: the cells that they were rounded from, and the atoms among them.
+
+Ties reward spikes, so fits are scored on the data spread over those cells. A heap is a value that is clearly
+more common than both its neighbours. Several heaps are a coarser rounding, as of ages to fives, and may have
+heaps of their own, as at tens. One that stands alone and far above its neighbours is an atom.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rdens.arrays import Flags, Floats, Indices
+
+HEAP_RATIO, HEAP_NOISE = 1.3, 2.5  # a heap beats its neighbours by this factor, plus these Poisson deviations
+LEAST_HEAPS = 4  # fewer make no pattern
+ATOM_RATIO = 5.0  # a density that is smooth on the scale of the rounding does not fall so fast on both sides
+LEAST_ATOM = 7  # observations; rounding alone rarely ties so many among single neighbours
+LEAST_REST = 5  # distinct values that must remain beside the atoms, to fit a density to
+TWIN_SPREAD, TWIN_SIZE = 1e-9, 1e-10  # values this near, against the sample's spread and their own size, are one
+PIECES = 8  # the most points that stand for one cell
+
+
+class Cells(NamedTuple):
+    """For each distinct value: the width that it is spread over, and whether it is an atom."""
+
+    widths: Floats
+    atoms: Flags
+
+
+def twin_groups(values: Floats) -> Indices:
+    """The first of each run of sorted values that only arithmetic split, as 0.1 + 0.2 and 0.3."""
+    middle = values[-1 - values.size // 10] - values[values.size // 10]
+    gaps = values[1:] - values[:-1]
+    near = np.flatnonzero(gaps < TWIN_SPREAD * middle)
+    twins = near[gaps[near] < TWIN_SIZE * np.abs(values[near])]
+    return np.delete(np.arange(values.size), twins + 1) if twins.size else np.arange(values.size)
+
+
+def rounding_cells(values: Floats, counts: Floats, *, find_atoms: bool = True) -> Cells:
+    """The cells of sorted distinct `values`, which were seen `counts` times."""
+    widths, atoms = _nearest_gaps(values), np.zeros(values.size, bool)
+    level = np.arange(values.size)
+    while True:
+        own = counts[level]
+        beside = np.maximum(np.append(own[1:], 0), np.append(0, own[:-1]))
+        heaped = own > HEAP_RATIO * beside + HEAP_NOISE * np.sqrt(own)
+        if heaped.sum() < LEAST_HEAPS or not _rest_is_even(values[level], own, heaped):
+            break
+        level = level[heaped]
+        widths[level] = _nearest_gaps(values[level])
+    if find_atoms and heaped.sum() < LEAST_HEAPS and values.size >= LEAST_REST + heaped.sum():
+        atoms[level] = (own >= ATOM_RATIO * beside) & (own >= LEAST_ATOM)
+    return Cells(np.where((counts > 1) & ~atoms, widths, 0.0), atoms)
+
+
+def _nearest_gaps(values: Floats) -> Floats:
+    gaps = np.diff(values)
+    return np.minimum(np.append(gaps, gaps[-1:]), np.append(gaps[:1], gaps)) if gaps.size else np.zeros(1)
+
+
+def _rest_is_even(values: Floats, counts: Floats, heaped: Flags) -> bool:
+    """Whether the other values also lie midway between the heaps. If not, those are the modes of clusters."""
+    heaps = values[heaped]
+    phases = np.interp(values[~heaped], heaps, np.arange(heaps.size))
+    inside = (phases > 0) & (phases < heaps.size - 1)
+    midway = counts[~heaped] @ (inside & (np.abs(phases % 1 - 0.5) <= 0.25))
+    return bool(midway >= 0.15 * (counts[~heaped] @ inside) - 1)  # half of them would, if they were even
+
+
+def spread(values: Floats, counts: Floats, widths: Floats) -> tuple[Indices, Floats, Floats]:
+    """Points evenly across each value's cell, and reflected at the extremes so as to stay between them.
+
+    Returns the index of each point's value, its place, and its whole share of that value's count.
+    """
+    if not widths.any():
+        return np.arange(values.size), values, counts
+    pieces = np.where(widths > 0, np.clip(counts, 1, PIECES), 1).astype(int)
+    owners = np.arange(values.size).repeat(pieces)
+    rank, pieces = np.arange(owners.size) - (np.cumsum(pieces) - pieces)[owners], pieces[owners]
+    places = values[owners] + widths[owners] * ((rank + 0.5) / pieces - 0.5)
+    inside = np.clip(places, values[0], values[-1])
+    before, after = (np.round(counts[owners] * (rank + end) / pieces) for end in (0, 1))
+    return owners, inside + (inside - places), after - before
