@@ -19,6 +19,7 @@ import rdens
 
 REPEATS = {100: 8, 1000: 4, 10_000: 1}  # samples of each size, from each density
 LEVELS = (np.arange(1000) + 0.5) / 1000
+EDGES = np.sin(np.linspace(0, np.pi / 2, 2001)) ** 2
 OURS = {
     "select": lambda x: rdens.select(x).fit,
     "bare call": lambda x: rdens.KDEConvex(x).fit(),
@@ -48,3 +49,60 @@ def peer_scores(name, x):
     fitted = np.hstack(peers.densities(columns.splits(columns.jittered(name, x))))
     with np.errstate(divide="ignore"):
         return np.log(fitted).mean(axis=1)
+
+
+def our_errors(name, n):
+    """The mean error of each of OURS. The quadrature is finer than the peers', so it misses no lost tail."""
+    truth = densities.ALL[name]
+    at = truth.ppf((EDGES[1:] + EDGES[:-1]) / 2)
+    fitted = np.array(
+        [[fit(x).pdf(at) for fit in OURS.values()] for x in samples(name, truth, n, REPEATS[n])]
+    )
+    return (2 * np.maximum(1 - fitted / truth.pdf(at), 0) @ np.diff(EDGES)).mean(axis=0)
+
+
+def l1():
+    """A peer that fails on every sample of a density gets the median of the other peers' errors there."""
+    rows = []
+    for n in REPEATS:
+        theirs = np.array([peer_errors(name, n) for name in densities.ALL])
+        theirs = np.where(np.isnan(theirs), np.nanmedian(theirs, axis=1, keepdims=True), theirs)
+        errors = np.hstack((theirs, [our_errors(name, n) for name in densities.ALL]))
+        for label, part in ("all", errors), ("held out", errors[1::2]):
+            means = stats.gmean(part)
+            ratios = means[len(peers.NAMES) :][:2] / means[: len(peers.NAMES)].min()
+            rows.append([n, label, *means.tolist(), *ratios.tolist()])
+    header = ["n", "densities", *peers.NAMES, *OURS, "select / best peer", "bare call / best peer"]
+    table("Geometric mean of the L1 error", header, rows)
+
+
+def our_score(name, x):
+    pairs = columns.splits(columns.jittered(name, x))
+    return np.concatenate([rdens.select(kept).fit.predictive().logpdf(held) for kept, held in pairs]).mean()
+
+
+def scores():
+    rows = []
+    for label, names in ("tuning", columns.TUNING), ("held out", columns.HELD_OUT):
+        leads = {
+            name: our_score(name, x) - np.nanmax(peer_scores(name, x))
+            for name, x in columns.read(names).items()
+        }
+        values, worst = list(leads.values()), min(leads, key=leads.get)
+        rows.append([label, len(names), np.mean(values), np.median(values), leads[worst], worst])
+    header = ["columns", "number", "mean", "median", "least", "which"]
+    table("Held-out log score of select, less that of each column's best peer", header, rows)
+
+
+def modes(n=2000, repeats=50):
+    def share(name, truth, count):
+        return np.mean([len(rdens.select(x).fit.modes()) == count for x in samples(name, truth, n, repeats)])
+
+    rows = ([name, count, share(name, truth, count)] for name, (truth, count) in densities.MODES.items())
+    table(f"Share of samples of {n:,} in which select finds the modes", ["density", "modes", "share"], rows)
+
+
+if __name__ == "__main__":
+    for part in (l1, scores, modes):
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            part()

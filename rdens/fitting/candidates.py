@@ -53,6 +53,13 @@ class Candidate(ABC):
     def trial(self, evidence: Evidence, folds: Folds) -> Trial | None:
         """None, a ValueError or a ConvergenceError puts the candidate out of the running."""
 
+    @property
+    def description(self) -> str:
+        runs_on = any(end is not None and math.isinf(end) for ends in self.bounds for end in ends)
+        return self.regularizer.describe(self.family) + ", open ends" * (
+            runs_on and not self.regularizer.concave
+        )
+
     def statement(self, data: Observations) -> Statement:
         return Statement(data, self.family, self.regularizer, self.bounds, scale=self.scale)
 

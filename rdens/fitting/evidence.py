@@ -14,7 +14,7 @@ import numpy as np
 
 from rdens.arrays import Floats, Indices
 from rdens.data.sample import Sample
-from rdens.fitting.ties import rounding_cells, spread, twin_groups
+from rdens.data.ties import rounding_cells, row_counts, spread, twin_groups
 
 # A large sample is thinned to this many points, or to this many times sqrt(n) if that is more. Then F_n moves
 # by a fraction of its own noise.
@@ -74,9 +74,11 @@ def evidence_of(sample: Sample) -> Evidence:
 def gather(sample: Sample, *, find_atoms: bool = True) -> Evidence:
     """Above one dimension the distinct rows are taken as they are."""
     (points, weights), size = sample.distinct, sample.effective_size
-    counts = _row_counts(sample)
+    counts = row_counts(sample)
     if sample.ndim > 1:
-        return Evidence(points, weights, np.arange(len(points)), points, weights, np.maximum(counts.round(), 1), size)
+        return Evidence(
+            points, weights, np.arange(len(points)), points, weights, np.maximum(counts.round(), 1), size
+        )
     atoms, widths, rest, groups = points[:0], np.zeros(points.size), 1.0, twin_groups(points)
     if groups.size < points.size or counts.max() > 1:
         merged = [np.add.reduceat(values, groups) for values in (weights, counts)]
@@ -91,24 +93,18 @@ def gather(sample: Sample, *, find_atoms: bool = True) -> Evidence:
         points, widths, lumps, counts = points[middles], widths[middles], lumps[middles], weights * size
     counts = np.maximum(counts.round(), 1)
     owners, places, parts = spread(points, counts, widths)
-    return Evidence(points, lumps, owners, places, (weights / counts)[owners] * parts, parts, size, rest, atoms)
-
-
-def _row_counts(sample: Sample) -> Floats:
-    """The number of observations at each distinct point. A row is one, however large its relative weight."""
-    (points, weights), (rows, relative) = sample.distinct, sample.weighted
-    if sample.counted or sample.reduced is not None:
-        return np.round(weights * sample.effective_size, 6)
-    if len(points) == len(rows):
-        return np.ones(len(points))
-    return np.round((weights if relative is None else Sample(rows).distinct[1]) * len(rows))
+    return Evidence(
+        points, lumps, owners, places, (weights / counts)[owners] * parts, parts, size, rest, atoms
+    )
 
 
 def _thinned(weights: Floats, size: float, kept: int) -> tuple[Indices, Floats]:
     """The middle point and the weight of each run of points. Runs shrink to single points at the extremes."""
     levels = np.unique(np.round(size * np.sin(np.linspace(0, np.pi / 2, kept)) ** 2))
     before = weights.cumsum()
-    firsts = before.searchsorted((levels + 1e-3) / size)  # clear of the whole numbers, where rounding would tell
+    firsts = before.searchsorted(
+        (levels + 1e-3) / size
+    )  # clear of the whole numbers, where rounding would tell
     firsts = np.unique(np.r_[0, 1, firsts, weights.size - 1].clip(max=weights.size - 1))
     totals = np.add.reduceat(weights, firsts)
     lasts = np.append(firsts[1:], weights.size) - 1

@@ -1,5 +1,6 @@
 """Choosing a one-dimensional grid where the user gave none."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import cast
@@ -9,6 +10,7 @@ import numpy as np
 from rdens.arrays import Floats
 from rdens.densities.law import UnivariateLaw
 from rdens.errors import NoSolutionError
+from rdens.fitting.evidence import Evidence, evidence_of
 from rdens.numerics.auto_grid import LEVELS, graded_nodes, with_nodes, without_twins
 from rdens.numerics.binning import trapezoid_widths
 from rdens.numerics.family import RenyiFamily
@@ -16,20 +18,50 @@ from rdens.problem import MAX_NODES, Problem
 from rdens.solvers.options import Options
 from rdens.solvers.table import is_gridless, solve
 from rdens.spaces.base import Fit
+from rdens.spaces.grid import Grid
+from rdens.spaces.open_grid import grid_for
 
-CELLS = 200
-REFINEMENTS = 3
+CELLS = 200  # for shapes, whose knots are added as well
+# For penalties, this times n^(1/5): several cells to the finest feature that a fit can support.
+CELLS_PER_ROOT, FEWEST_CELLS, MOST_CELLS = 30, 70, 1000
+WINDOWS = 8  # between two of the coarse quantiles, in which small clusters are looked for
+FINE_LEVELS = np.linspace(0, 1, WINDOWS * (LEVELS.size - 1) + 1)
+# A cluster is this many observations, denser than their surroundings by more than chance explains.
+LEAST_CLUSTER, CLUSTER_CONTRAST = 6, 20
+CLUSTER_CELLS = 2
+REFINEMENTS = 3  # each narrows the cell at a spike 150 times
+
+
+def penalty_grid(problem: Problem, evidence: Evidence | None = None) -> Grid:
+    """A grid that follows the data, with their ties spread. It does not depend on lam."""
+    evidence = evidence or evidence_of(problem.sample)
+    cells = round(min(max(CELLS_PER_ROOT * evidence.size**0.2, FEWEST_CELLS), MOST_CELLS))
+    fine = evidence.quantiles(FINE_LEVELS)
+    quantiles = fine[::WINDOWS]
+    spots = _small_clusters(fine, evidence.size)
+    if (
+        evidence.atoms.size
+    ):  # no finer than the bulk, so that an atom becomes a peak but leaves the rest alone
+        step = np.diff(quantiles).min() * (LEVELS.size - 1) / cells
+        spots = np.hstack((spots, [evidence.atoms, np.full(evidence.atoms.size, step)]))
+    return grid_for(problem, graded_nodes([quantiles], *problem.domain[0], cells, spots))
+
+
+def _small_clusters(fine: Floats, size: float) -> Floats:
+    """The places and steps for clusters that have too little weight to show in the coarse quantiles."""
+    stride = math.ceil(LEAST_CLUSTER / size * (fine.size - 1))
+    widths = fine[stride:] - fine[:-stride]
+    coarse = np.diff(fine[::WINDOWS]).repeat(WINDOWS) / WINDOWS
+    around = np.maximum(coarse[: widths.size], coarse[stride - 1 :][: widths.size])
+    dense = np.flatnonzero((widths > 0) & (widths * CLUSTER_CONTRAST < stride * around))
+    return np.array([fine[dense] + widths[dense] / 2, widths[dense] / CLUSTER_CELLS])
 
 
 def automatic_nodes(problem: Problem, lam: float | None = None) -> Floats:
-    """Nodes that follow the data and, where there is one, the gridless fit."""
+    """For a shape or the taut string: nodes that follow the data and the gridless fit."""
     sample, regularizer = problem.sample, problem.regularizer
     low, high = problem.domain[0] if any(regularizer.holds_ends) else sample.extent[0]
     quantiles = [sample.quantiles(LEVELS)]
-    if not (regularizer.concave or is_gridless(problem)):
-        return graded_nodes(
-            quantiles, low, high, max(CELLS, min(round(30 * sample.effective_size**0.25), 1000))
-        )
     guide = problem if is_gridless(problem) else replace(problem, family=RenyiFamily(0.25))
     exact = solve(guide, Options(), lam=lam)
     nodes = graded_nodes([*quantiles, cast(UnivariateLaw, exact.law()).ppf(LEVELS)], low, high, CELLS)

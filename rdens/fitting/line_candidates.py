@@ -13,13 +13,13 @@ import numpy as np
 
 from rdens.arrays import Floats
 from rdens.data.sample import Sample
-from rdens.data.scales import Asinh, Scale, make_scale
+from rdens.data.scales import Asinh, make_scale
 from rdens.densities.predictive import FLOOR, LAST
 from rdens.densities.tails import log_tail
 from rdens.fitting.candidates import Candidate, Trial
 from rdens.fitting.evidence import Evidence
 from rdens.fitting.folds import Folds
-from rdens.fitting.grid_choice import penalty_nodes
+from rdens.fitting.grid_choice import penalty_grid
 from rdens.fitting.path import Step
 from rdens.fitting.quick_fits import ConcaveFits, QuickFits, SplineFits, StringFits
 from rdens.numerics.family import RenyiFamily
@@ -37,11 +37,11 @@ EXTREME_SPAN = 1e100  # beyond this or its reciprocal, a lam in the data's units
 
 
 def _splines(problem: Problem, evidence: Evidence) -> SplineFits:
-    return SplineFits(problem, evidence, penalty_nodes(problem, evidence))
+    return SplineFits(problem, evidence, penalty_grid(problem, evidence))
 
 
 class Model(NamedTuple):
-    """`runs_on` opens the ends that the user left free. `charge` is for each degree of freedom, at n = 1,000."""
+    """`runs_on` opens the ends that the user left free. `charge` is for each degree of freedom."""
 
     alpha: float
     regularizer: Regularizer
@@ -116,7 +116,9 @@ class LineCandidate(Candidate):
     def _losses(self, fits: QuickFits, step: Step, evidence: Evidence, folds: Folds) -> Floats | None:
         """Under each fold's fit with predictive tails, in the data's units."""
         ends, places = _extremes(evidence.points, folds.training), fits.evidence.places[folds.tested]
-        for side, (end, held) in enumerate(zip(fits.problem.bounds[0], self.regularizer.holds_ends, strict=True)):
+        for side, (end, held) in enumerate(
+            zip(fits.problem.bounds[0], self.regularizer.holds_ends, strict=True)
+        ):
             if held and end is not None and math.isfinite(end):
                 ends[:, side] = self.bounds[0][side]
         inner, edges = np.empty(places.size), np.empty(ends.shape)
@@ -148,7 +150,9 @@ def _with_tails(evidence: Evidence, folds: Folds, inner: Floats, ends: Floats, e
         # How wild an outlier is says nothing of which candidate is better.
         reach = FARTHEST * np.abs(ends[fold[beyond], side] - inward)
         heights = np.maximum(edges[:, side], floors)[fold[beyond]]
-        log_f[beyond] = log_tail(np.minimum(distances[beyond], np.where(reach > 0, reach, np.inf)), heights, mass)
+        log_f[beyond] = log_tail(
+            np.minimum(distances[beyond], np.where(reach > 0, reach, np.inf)), heights, mass
+        )
     return log_f - math.log1p((2 + FLOOR) * mass)
 
 

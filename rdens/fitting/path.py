@@ -38,7 +38,11 @@ def density_floor(problem: Problem, size: float) -> float:
 
 
 def follow_path(
-    evaluate: Callable[[float, Any], Step | None], first: Step, least: float, ratio: float, observations: float
+    evaluate: Callable[[float, Any], Step | None],
+    first: Step,
+    least: float,
+    ratio: float,
+    observations: float,
 ) -> Path:
     """Divide lam by `ratio`, or by its square while little changes, until the score has clearly turned.
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from rdens.fitting.grid_choice import automatic_nodes, resolve_peak
+from rdens.fitting.grid_choice import automatic_nodes, penalty_grid, resolve_peak
 from rdens.fitting.tuning import choose_lam
 from rdens.problem import Problem
 from rdens.solvers.options import Options
@@ -27,10 +27,10 @@ def _solve_on_line(solver: Solver, problem: Problem, options: Options) -> Fit:
     if problem.grid is not None:
         grid = Grid(*problem.given_nodes())
     elif needs_grid:
-        grid = Grid(automatic_nodes(problem))
+        grid = Grid(automatic_nodes(problem)) if problem.regularizer.concave else penalty_grid(problem)
 
     tuned = choose_lam(problem, grid) if problem.regularizer.automatic else None
-    lam, options = (None, options) if tuned is None else (tuned.lam, replace(options, start=tuned))
+    lam, options = (None, options) if tuned is None else (tuned.lam, replace(options, start=tuned.start))
     if solver.on_grid and grid is None:  # for cvxpy, the grid follows the gridless fit
         grid = Grid(automatic_nodes(problem, lam))
     fit = solve_with(solver, problem, options, grid, lam)

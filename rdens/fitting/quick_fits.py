@@ -1,4 +1,4 @@
-"""Quick one-dimensional fits to the evidence and to its folds. They are for choosing, and are not certified."""
+"""Quick one-dimensional fits to the evidence and to its folds. They are not certified."""
 
 import math
 from abc import ABC, abstractmethod
@@ -8,7 +8,6 @@ import numpy as np
 
 from rdens.arrays import Floats
 from rdens.fitting.evidence import Evidence
-from rdens.fitting.open_ends import kept_nodes
 from rdens.fitting.path import Path, Step, density_floor, follow_path
 from rdens.numerics.binning import bin_linearly, trapezoid_widths
 from rdens.numerics.family import log_drops
@@ -17,11 +16,15 @@ from rdens.solvers.active_set.rounds import concave_knots
 from rdens.solvers.spline.fits import Splines, knot_count
 from rdens.solvers.spline.newton import SIGNS, Accuracy, U
 from rdens.solvers.taut_string import rough_string
+from rdens.spaces.grid import Grid
+from rdens.spaces.open_grid import kept_nodes
 
 # A knot costs about twice Akaike's 1, since its place is free as well as its size. From 1.6 to 2.5 the error
 # on the test densities is level, at every sample size.
 KNOT_COST = 2.2
-SPLINE_RATIO = 1.22  # per order, between the lams on a path: each step narrows the features that fit by as much
+SPLINE_RATIO = (
+    1.22  # per order, between the lams on a path: each step narrows the features that fit by as much
+)
 STRING_RATIO = 1.3
 NEWTON_GOAL, SLACK = 0.05, 0.02  # in units of log-likelihood, and of lam: far below what decides a choice
 CONCAVE_GOAL = 1e-6
@@ -89,7 +92,9 @@ class StringFits(QuickFits):
         places, below = evidence.places[order], np.append(0.0, evidence.shares[order].cumsum())
 
         def evaluate(lam: float, start: object = None) -> Step:
-            knots, heights = rough_string(evidence.points, evidence.weights, evidence.lumps, self.problem.domain[0], lam)
+            knots, heights = rough_string(
+                evidence.points, evidence.weights, evidence.lumps, self.problem.domain[0], lam
+            )
             reached = below[places.searchsorted(knots, side="right")]
             reached[0] = 0.0
             mean_log = (reached[1:] - reached[:-1]) @ np.log(heights + self.floor)
@@ -111,14 +116,14 @@ class StringFits(QuickFits):
 
 
 class SplineFits(QuickFits):
-    """Total variation of order 2 or 3 at alpha = 1, on `nodes`."""
+    """Total variation of order 2 or 3 at alpha = 1, on a grid."""
 
-    def __init__(self, problem: Problem, evidence: Evidence, nodes: Floats) -> None:
+    def __init__(self, problem: Problem, evidence: Evidence, space: Grid) -> None:
         super().__init__(problem, evidence)
-        self.nodes, self.order = nodes, problem.regularizer.terms()[0].order
+        self.nodes, self.order = space.nodes, problem.regularizer.terms()[0].order
         self.unit = float(evidence.points[-1] - evidence.points[0])
         self.price = lam_unit(self.unit, self.order - 1)
-        self.splines = Splines(nodes, self._binned(evidence.weights), self.order, self.unit)
+        self.splines = Splines(self.nodes, self._binned(evidence.weights), self.order, self.unit)
         self.accuracy = Accuracy(NEWTON_GOAL / evidence.size, SLACK)
         self._widths: dict[Ends, Floats] = {}
 
@@ -153,7 +158,7 @@ class SplineFits(QuickFits):
 
     def outline(self, step: Step) -> tuple[Floats, Floats]:
         log_f = -step.fit[U] - math.log(self.unit)
-        kept = kept_nodes(self.problem, self.nodes, log_f)
+        kept = kept_nodes(self.nodes, log_f, *self.problem.domain[0])
         return self.nodes[kept], log_f[kept]
 
     def _binned(self, weights: Floats) -> Floats:

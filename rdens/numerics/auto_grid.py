@@ -12,7 +12,7 @@ GROWTH = 0.1  # the most by which a cell is wider than its neighbour
 TWIN_GAP, TWIN_REACH = 1e-8, 4
 FINEST = 1e-3  # of the median step: an atom or a pole must not draw the whole grid to itself
 OPEN_REACH = 1e4  # in spans of the data; see `with_open_ends`
-# The distances of the nodes beyond an open end, in cells. After the first 25, which hold nearly all of a tail's
+# The distances of the nodes beyond an open end, in cells. After the first 25, which hold most of a tail's
 # mass, the growth itself grows, so as to arrive in few nodes.
 OUTWARDS = np.cumsum(np.cumprod((1 + GROWTH) * 1.1 ** np.maximum(np.arange(80) - 25, 0)))
 
@@ -39,7 +39,9 @@ def graded_nodes(
 
 
 @kernel
-def _count_cells(places: Floats, steps: Floats, low: float, high: float, widest: float) -> tuple[Floats, Floats]:
+def _count_cells(
+    places: Floats, steps: Floats, low: float, high: float, widest: float
+) -> tuple[Floats, Floats]:
     """Points about half a cell apart, and the number of cells up to each.
 
     The wanted step is the lower envelope of cones of slope `GROWTH`, one at each of the sorted `places`.

@@ -9,6 +9,7 @@ from rdens.solvers.active_set.rounds import solve_active_set
 from rdens.solvers.budget import meet_budget
 from rdens.solvers.grid.attempts import grid_lams, solve_on_grid
 from rdens.solvers.options import Options
+from rdens.solvers.spline.fits import solve_splines, takes_splines
 from rdens.solvers.taut_string import solve_taut_string, string_lams
 from rdens.spaces.base import Fit, Space
 from rdens.spaces.steps import has_tube
@@ -64,6 +65,7 @@ NO_SOLID_GRIDS = "cvxpy needs a grid, and grids have at most 2 dimensions; leave
 SOLVERS = (
     Solver(True, False, False, _unless(_has_knots, NEEDS_GRID), solve_active_set),
     Solver(True, False, False, _unless(has_tube, NEEDS_GRID), solve_taut_string, string_lams),
+    Solver(True, True, False, _unless(takes_splines, POWERS), solve_splines),
     Solver(True, True, False, _unless(_is_quadratic_at_most, POWERS), solve_on_grid, grid_lams),
     Solver(True, True, True, lambda problem: "", _deferred("conic.line", "solve_line")),
     Solver(

@@ -51,6 +51,23 @@ def solve_taut_string(problem: Problem, space: None, options: Options, lam: floa
     return Fit(Steps(knots), top - log_f, 0.0, math.exp(-top), Report("taut string", rounds), lam=lam)
 
 
+def rough_string(
+    x: Floats, w: Floats, lumps: Floats, ends: tuple[float, float], lam: float
+) -> tuple[Floats, Floats]:
+    """The knots and heights of total variation at `lam`, to a few digits, for trying many fits.
+
+    Each sorted x stands for a run of points of weight w, of which `lumps` lies at x itself.
+    """
+    gates = np.empty((3, x.size + 2))
+    middles, room = w.cumsum() - w / 2, np.maximum(lam - lumps / 2, PINCH)
+    gates[0, 1:-1], gates[1, 1:-1], gates[2, 1:-1] = x, middles - room, middles + room
+    first, last = int(x[0] == ends[0]), x.size + int(x[-1] < ends[1])
+    gates[:, first], gates[:, last] = (ends[0], 0, 0), (ends[1], 1, 1)
+    corners, sides = _pull(np.ascontiguousarray(gates[:, first : last + 1]))
+    knots, levels = gates[0, first + corners], gates[1 + sides, first + corners]
+    return knots, np.maximum(levels[1:] - levels[:-1], 0.0) / (knots[1:] - knots[:-1])
+
+
 def least_lam(problem: Problem) -> float:
     """The narrowest tube through which a string can pass."""
     (x, w), (low, high) = problem.sample.distinct, problem.domain[0]

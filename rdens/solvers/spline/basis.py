@@ -2,8 +2,8 @@
 
 The derivative of order - 1 is constant between knots. Summing it order - 1 times gives u, and the same sums
 turn the indicators of the pieces into the basis. Every difference, and every row of D, is stored at the last
-node that it reads. Beyond the core of the grid, which holds the data, the end pieces are extrapolated, so that
-long empty tails do not spoil the conditioning.
+node that it reads. Beyond the core of the grid, which holds the data, the end pieces are extrapolated, so
+that long empty tails do not spoil the conditioning.
 """
 
 from typing import NamedTuple

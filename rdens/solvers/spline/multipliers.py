@@ -11,7 +11,13 @@ Sums = tuple[float, float, float]
 
 @leaf_kernel
 def multipliers(
-    steps: Floats, core: tuple[int, int], starts: Indices, lam: float, signs: Floats, residuals: Floats, h: Floats
+    steps: Floats,
+    core: tuple[int, int],
+    starts: Indices,
+    lam: float,
+    signs: Floats,
+    residuals: Floats,
+    h: Floats,
 ) -> None:
     """Fill `h`, from the `residuals` P_n - f, which are overwritten. The knots are the inner `starts`."""
     (first, last), has_knots = core, starts.size > 2

@@ -39,7 +39,9 @@ class Accuracy(NamedTuple):
 
 
 @kernel
-def improve(line: Line, weights: Floats, widths: Floats, lam: float, accuracy: Accuracy, state: Floats) -> int:
+def improve(
+    line: Line, weights: Floats, widths: Floats, lam: float, accuracy: Accuracy, state: Floats
+) -> int:
     """Turn `state` into the fit at `lam`. Returns the number of steps, negated on failure."""
     size, order = weights.size, line.steps.shape[0] + 1
     basis = Basis(np.empty(size + 2, np.int64), np.empty((size, WIDTH)), np.empty((order - 1, size + 2)))
@@ -87,7 +89,7 @@ def _newton_step(
     changes: Floats,
     step: Floats,
 ) -> float:
-    """Fill in the `step` of u and the `changes` of the jumps. Returns the fall in the objective per length."""
+    """Fill in the `step` of u and the `changes` of the jumps. Returns the objective's rate of fall."""
     starts, values, totals = basis
     count = pieces + totals.shape[0]
     for a in range(pieces + WIDTH):
@@ -200,7 +202,10 @@ def _add_knots(line: Line, h: Floats, wall: float, signs: Floats) -> bool:
     for j in range(begin, line.last + 1):
         size, sign = abs(h[j]), math.copysign(1.0, h[j])
         if size > wall and signs[j] == 0.0:
-            falls_left, falls_right = j == begin or sign * h[j - 1] < size, j == line.last or sign * h[j + 1] <= size
+            falls_left, falls_right = (
+                j == begin or sign * h[j - 1] < size,
+                j == line.last or sign * h[j + 1] <= size,
+            )
             if falls_left and falls_right:
                 signs[j], added = -sign, True
     return added

@@ -10,13 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from rdens.arrays import Flags, Floats, Indices
+from rdens.data.sample import Sample
 
 HEAP_RATIO, HEAP_NOISE = 1.3, 2.5  # a heap beats its neighbours by this factor, plus these Poisson deviations
 LEAST_HEAPS = 4  # fewer make no pattern
 ATOM_RATIO = 5.0  # a density that is smooth on the scale of the rounding does not fall so fast on both sides
 LEAST_ATOM = 7  # observations; rounding alone rarely ties so many among single neighbours
 LEAST_REST = 5  # distinct values that must remain beside the atoms, to fit a density to
-TWIN_SPREAD, TWIN_SIZE = 1e-9, 1e-10  # values this near, against the sample's spread and their own size, are one
+TWIN_SPREAD, TWIN_SIZE = (
+    1e-9,
+    1e-10,
+)  # values this near, against the sample's spread and their own size, are one
 PIECES = 8  # the most points that stand for one cell
 
 
@@ -25,6 +29,16 @@ class Cells(NamedTuple):
 
     widths: Floats
     atoms: Flags
+
+
+def row_counts(sample: Sample) -> Floats:
+    """The number of observations at each distinct point. A row is one, however large its relative weight."""
+    (points, weights), (rows, relative) = sample.distinct, sample.weighted
+    if sample.counted or sample.reduced is not None:
+        return np.round(weights * sample.effective_size, 6)
+    if len(points) == len(rows):
+        return np.ones(len(points))
+    return np.round((weights if relative is None else Sample(rows).distinct[1]) * len(rows))
 
 
 def twin_groups(values: Floats) -> Indices:

@@ -1,0 +1,220 @@
+"""Choosing a model by cross-validation: among shapes, penalties and scales, or among Renyi orders."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rdens.arrays import Seed
+from rdens.checks import as_count
+from rdens.densities.distribution import as_generator
+from rdens.fitting.candidates import Refitted
+from rdens.fitting.evidence import gather
+from rdens.fitting.search import Choice, Effort, Row, choose, compare, first_certified
+from rdens.model import KDEConvex
+from rdens.numerics.family import RenyiFamily
+from rdens.regularizers import Concave
+from rdens.results import KDEConvexResults
+
+ALPHAS = (0.25, 0.5, 0.75, 1.0)
+MOST_FOLDS = 1000  # each costs a fit for every alpha, and far fewer are as good as leaving one out
+# Log-likelihood that each unit of alpha is worth: of orders that score alike, the smallest class wins.
+ALPHA_PREFERENCE = 2.0
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The chosen `fit`, and a `table` of the candidates.
+
+    >>> from rdens import datasets
+    >>> chosen = select(datasets.faithful()[:, 0])
+    >>> len(chosen.fit.modes()), int(chosen.table["chosen"].sum())
+    (2, 1)
+    """
+
+    fit: KDEConvexResults
+    _choice: Choice
+
+    @cached_property
+    def table(self) -> Any:
+        """A pandas frame with a row for each candidate; one that could not be fitted has NaN.
+
+        `loss` is minus the mean held-out log predictive density, and `score` adds a charge for complexity.
+        `excess` is the score less the best one, and `std_error` is the standard error of that difference.
+        """
+        import pandas as pd
+
+        rows = self._choice.rows
+        table = pd.DataFrame(list(map(self._described, rows)))
+        table["score"] = [row.score for row in rows]
+        table["excess"] = table["score"] - table["score"].min()
+        table["std_error"] = [row.std_error for row in rows]
+        table["chosen"] = table.index == self._choice.chosen
+        return table
+
+    def _described(self, row: Row) -> dict[str, Any]:
+        candidate, trial = row.candidate, row.trial
+        return {
+            "model": candidate.description,
+            "alpha": candidate.family.alpha,
+            "scale": candidate.scale.name or "plain",
+            "lam": np.nan if trial is None or trial.lam is None else trial.lam,
+            "freedom": np.nan if trial is None else trial.freedom,
+            "loss": row.loss,
+        }
+
+    def plot(self, ax: Any = None) -> Any:
+        """Each candidate's score above the best, with the standard error of that difference."""
+        from rdens.densities.picture import new_axes
+
+        ax, table = ax or new_axes(), self.table.dropna(subset="score").sort_values("score", ascending=False)
+        labels = table["model"] + table["scale"].map(lambda name: "" if name == "plain" else f" ({name})")
+        ax.errorbar(table["excess"], labels, xerr=table["std_error"], fmt="o", capsize=3)
+        ax.plot(
+            table["excess"][table["chosen"]],
+            labels[table["chosen"]],
+            "o",
+            color="C3",
+            zorder=3,
+            label="chosen",
+        )
+        ax.set_xscale("symlog", linthresh=self._threshold)
+        ax.set(xlabel="score above the best")
+        ax.legend()
+        return ax
+
+    @property
+    def _threshold(self) -> float:
+        """Where a plot's axis turns logarithmic."""
+        return max(2 * self.table["std_error"].median(), 1e-6)
+
+    def __repr__(self) -> str:
+        return f"Chosen: {self.fit._estimate.description}\n{self.table.to_string(index=False)}"
+
+
+@dataclass(frozen=True, repr=False)
+class AlphaSelection(Selection):
+    """The chosen `alpha`, its `fit`, and a pandas `table` with a row for each candidate.
+
+    >>> select_alpha(np.random.default_rng(0).normal(size=500)).table.columns.tolist()
+    ['alpha', 'score', 'excess', 'std_error', 'chosen']
+    """
+
+    @property
+    def alpha(self) -> float:
+        """The chosen Renyi order."""
+        return self.fit.alpha
+
+    def _described(self, row: Row) -> dict[str, Any]:
+        return {"alpha": row.candidate.family.alpha}
+
+    def plot(self, ax: Any = None) -> Any:
+        """Each candidate's score above the best, with the standard error of that difference."""
+        from rdens.densities.picture import new_axes
+
+        ax, table = ax or new_axes(), self.table
+        ax.errorbar(table["alpha"], table["excess"], table["std_error"], marker="o", capsize=3)
+        ax.axvline(self.alpha, color="C3", lw=1, label=f"chosen: {self.alpha:g}")
+        ax.set_yscale("symlog", linthresh=self._threshold)
+        ax.set(xlabel="alpha", ylabel="score above the best")
+        ax.legend()
+        return ax
+
+    def __repr__(self) -> str:
+        return f"Chosen alpha: {self.alpha:g}\n{self.table.to_string(index=False)}"
+
+
+def select(
+    endog: ArrayLike,
+    *,
+    weights: ArrayLike | None = None,
+    freq_weights: ArrayLike | None = None,
+    bounds: Any = None,
+    missing: str = "raise",
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Selection:
+    """Choose among shapes, penalties and scales by cross-validation, and return one certified fit.
+
+    The choice is deterministic, and does not depend on the order of the rows or on their unit. Values that
+    are far more common than their neighbours are set aside as the fit's `atoms`.
+
+    Parameters
+    ----------
+    endog, weights, freq_weights, bounds, missing
+        As for `KDEConvex`.
+    n_jobs
+        The number of processes, as in joblib. One dimension is too quick to gain from more than one.
+    progress
+        Whether to show a progress bar. None shows one for long searches, in a terminal or a notebook.
+
+    Examples
+    --------
+    >>> incomes = np.random.default_rng(0).lognormal(10, 1.5, size=1000)
+    >>> fit = select(incomes).fit
+    >>> fit.scale, fit.certificate.verify()
+    ('log', True)
+    """
+    statement = KDEConvex(
+        endog, weights=weights, freq_weights=freq_weights, bounds=bounds, missing=missing
+    )._statement
+    choice = choose(statement.data.points(), statement.bounds, n_jobs, progress)
+    return Selection(KDEConvex._results_of(choice.estimate), choice)
+
+
+def select_alpha(
+    endog: ArrayLike,
+    alphas: Sequence[float] | None = None,
+    *,
+    folds: int = 10,
+    weights: ArrayLike | None = None,
+    freq_weights: ArrayLike | None = None,
+    missing: str = "raise",
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> AlphaSelection:
+    """Choose alpha for a `Concave()` fit, and fit it: the search of `select`, over these candidates only.
+
+    The score is minus the mean held-out log predictive density, with a slight preference for the larger
+    alpha, and so the smaller class. It costs `folds` fits for each of `alphas`.
+
+    Parameters
+    ----------
+    endog, weights, freq_weights, missing
+        As for `KDEConvex`.
+    alphas
+        The candidates. The default is 1/4, 1/2, 3/4 and 1, each raised to at least 1 - 1/d.
+    folds, random_state
+        The number of folds, and the seed that deals the rows into them.
+    n_jobs, progress
+        As for `select`.
+
+    Examples
+    --------
+    >>> draws = np.random.default_rng(0).standard_t(3, size=5000)
+    >>> select_alpha(draws).alpha
+    0.75
+    """
+    statement = KDEConvex(endog, weights=weights, freq_weights=freq_weights, missing=missing)._statement
+    sample, folds = statement.data.points(), as_count(folds, "folds", least=2)
+    if folds > MOST_FOLDS:
+        raise ValueError(f"folds is {folds:,} and the limit is {MOST_FOLDS:,}; 10 is usually enough.")
+    if alphas is None:
+        alphas = [max(alpha, 1 - 1 / sample.ndim) for alpha in ALPHAS]
+    orders = sorted({RenyiFamily(alpha).alpha for alpha in np.atleast_1d(alphas).tolist()})
+    if not orders:
+        raise ValueError("alphas is empty; give at least one order, or leave it out.")
+    candidates = [
+        Refitted(
+            RenyiFamily(alpha), Concave(), statement.bounds, handicap=ALPHA_PREFERENCE * (orders[-1] - alpha)
+        )
+        for alpha in orders
+    ]
+    evidence = gather(sample, find_atoms=False)
+    rows = compare(candidates, evidence, Effort(folds, as_generator(random_state), n_jobs, progress))
+    choice = first_certified(rows, sample, evidence.atoms, progress)
+    return AlphaSelection(KDEConvex._results_of(choice.estimate), choice)
