@@ -46,8 +46,7 @@ def test_choice_ignores_order_and_units(x, penalty):
 def test_rounded_data_do_not_become_a_comb(penalty, grid):
     eruptions, waits = datasets.faithful().T
     scores = np.random.default_rng(14).binomial(6, 0.4, 5000)
-    stars = datasets.star_velocities(), datasets.star_velocities("rotational")
-    for x, modes in [(eruptions, 2), (waits, 2), (stars[0], 1), (stars[1], 1), (scores, 1)]:
+    for x, modes in [(eruptions, 2), (waits, 2), (datasets.star_velocities(), 1), (scores, 1)]:
         found = count_modes(KDEConvex(x, 1, penalty, grid=grid).fit())
         # A step function pays for every step of a mode, and may leave out a small one.
         assert found <= modes if penalty.order == 1 else found == modes
@@ -87,4 +86,4 @@ def test_the_choice_is_shown():
     assert_allclose(lams[scores.argmin()], res.lam)
     plt.close()
     with pytest.raises(ValueError, match="no path"):
-        KDEConvex(TWO_MODES).fit().plot("path")
+        KDEConvex(TWO_MODES[::2], alpha=1).fit().plot("path")

@@ -14,14 +14,15 @@ from rdens.data.sample import Sample
 
 HEAP_RATIO, HEAP_NOISE = 1.3, 2.5  # a heap beats its neighbours by this factor, plus these Poisson deviations
 LEAST_HEAPS = 4  # fewer make no pattern
-ATOM_RATIO = 5.0  # a density that is smooth on the scale of the rounding does not fall so fast on both sides
+AROUND = 5  # the values on each side that a lone heap is compared with, and spread over
+ATOM_RATIO = 4.0  # a density that is smooth on the scale of the rounding does not fall so fast on both sides
 LEAST_ATOM = 7  # observations; rounding alone rarely ties so many among single neighbours
 LEAST_REST = 5  # distinct values that must remain beside the atoms, to fit a density to
 TWIN_SPREAD, TWIN_SIZE = (
     1e-9,
     1e-10,
 )  # values this near, against the sample's spread and their own size, are one
-PIECES = 8  # the most points that stand for one cell
+PIECES = 16  # the most points that stand for one cell
 
 
 class Cells(NamedTuple):
@@ -52,8 +53,7 @@ def twin_groups(values: Floats) -> Indices:
 
 def rounding_cells(values: Floats, counts: Floats, *, find_atoms: bool = True) -> Cells:
     """The cells of sorted distinct `values`, which were seen `counts` times."""
-    widths, atoms = _nearest_gaps(values), np.zeros(values.size, bool)
-    level = np.arange(values.size)
+    widths, atoms, level = _nearest_gaps(values), np.zeros(values.size, bool), np.arange(values.size)
     while True:
         own = counts[level]
         beside = np.maximum(np.append(own[1:], 0), np.append(0, own[:-1]))
@@ -62,8 +62,14 @@ def rounding_cells(values: Floats, counts: Floats, *, find_atoms: bool = True) -
             break
         level = level[heaped]
         widths[level] = _nearest_gaps(values[level])
-    if find_atoms and heaped.sum() < LEAST_HEAPS and values.size >= LEAST_REST + heaped.sum():
-        atoms[level] = (own >= ATOM_RATIO * beside) & (own >= LEAST_ATOM)
+    lone = np.flatnonzero(heaped) if heaped.sum() < LEAST_HEAPS else ()
+    for place in lone:
+        around = np.r_[own[max(place - AROUND, 0) : place], own[place + 1 : place + 1 + AROUND]]
+        stands_out = own[place] >= max(ATOM_RATIO * around.max(initial=0), LEAST_ATOM)
+        if stands_out and find_atoms and values.size >= LEAST_REST + len(lone):
+            atoms[level[place]] = True
+        elif around.size >= AROUND and np.median(around) >= beside[place] / 2:  # on a plateau, not a peak
+            widths[level[place]] *= AROUND
     return Cells(np.where((counts > 1) & ~atoms, widths, 0.0), atoms)
 
 
@@ -82,7 +88,9 @@ def _rest_is_even(values: Floats, counts: Floats, heaped: Flags) -> bool:
 
 
 def spread(values: Floats, counts: Floats, widths: Floats) -> tuple[Indices, Floats, Floats]:
-    """Points evenly across each value's cell, and reflected at the extremes so as to stay between them.
+    """Points in a triangle that reaches one cell either side of each value, reflected at the extremes.
+
+    The triangles add up to a frequency polygon. A histogram's steps would still reward ripples.
 
     Returns the index of each point's value, its place, and its whole share of that value's count.
     """
@@ -91,7 +99,8 @@ def spread(values: Floats, counts: Floats, widths: Floats) -> tuple[Indices, Flo
     pieces = np.where(widths > 0, np.clip(counts, 1, PIECES), 1).astype(int)
     owners = np.arange(values.size).repeat(pieces)
     rank, pieces = np.arange(owners.size) - (np.cumsum(pieces) - pieces)[owners], pieces[owners]
-    places = values[owners] + widths[owners] * ((rank + 0.5) / pieces - 0.5)
+    centred = (2 * rank + 1) / pieces - 1
+    places = values[owners] + widths[owners] * np.sign(centred) * (1 - np.sqrt(1 - np.abs(centred)))
     inside = np.clip(places, values[0], values[-1])
     before, after = (np.round(counts[owners] * (rank + end) / pieces) for end in (0, 1))
-    return owners, inside + (inside - places), after - before
+    return owners, np.clip(inside + (inside - places), values[0], values[-1]), after - before

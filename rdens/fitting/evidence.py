@@ -43,7 +43,7 @@ class Evidence:
     @cached_property
     def weights(self) -> Floats:
         """Of the points."""
-        return np.bincount(self.owners, self.shares)
+        return np.asarray(np.bincount(self.owners, self.shares), float)
 
     @cached_property
     def sample(self) -> Sample:

@@ -13,7 +13,7 @@ import numpy as np
 
 from rdens.arrays import Floats
 from rdens.data.sample import Sample
-from rdens.data.scales import Asinh, make_scale
+from rdens.data.scales import Asinh, Scale, make_scale
 from rdens.densities.predictive import FLOOR, LAST
 from rdens.densities.tails import log_tail
 from rdens.fitting.candidates import Candidate, Trial
@@ -26,7 +26,6 @@ from rdens.numerics.family import RenyiFamily
 from rdens.problem import Problem
 from rdens.regularizers import Concave, Penalty
 from rdens.regularizers.base import Ends, Regularizer
-from rdens.statement import PLAIN
 
 # Cross-validation alone favours whichever flexible model was lucky, so complexity is charged for as well.
 CHARGE_GROWTH = 0.1  # on each degree of freedom, for each factor of e by which n is above 1,000
@@ -56,30 +55,35 @@ KINKED = Model(1, Penalty(1, 2), _splines, 1.4)  # with no knot, the exponential
 STEPS = Model(1, Penalty(1, 1), StringFits, 0.8)  # with no knot, the uniform
 LOG_CONCAVE, HELLINGER = (Model(alpha, Concave(), ConcaveFits, 0.7) for alpha in (1, 0.5))
 # Other pairs of a model and a scale were tried, and were never clearly the best.
-ON_PLAIN = SMOOTH, SMOOTH_TO_ENDS, KINKED, STEPS, LOG_CONCAVE, HELLINGER
-ON_LOG = SMOOTH, SMOOTH_TO_ENDS, KINKED
-ON_ASINH = SMOOTH, KINKED, HELLINGER
+MODELS: dict[str | None, tuple[Model, ...]] = {
+    None: (SMOOTH, SMOOTH_TO_ENDS, KINKED, STEPS, LOG_CONCAVE, HELLINGER),
+    "log": (SMOOTH, SMOOTH_TO_ENDS, KINKED),
+    "logit": (SMOOTH,),
+    "asinh": (SMOOTH, KINKED, HELLINGER),
+}
 
 
 def line_candidates(sample: Sample, ends: Ends) -> list[Candidate]:
     """For a `sample` without atoms, within the user's `ends`. Among equals, the first is chosen."""
-    (least, greatest), scales = sample.extent[0], [(PLAIN, ON_PLAIN, 0.0)]
-    names = {"log": (ON_LOG, 0.0), "asinh": (ON_ASINH, ASINH_HANDICAP)}
-    if bounded := all(end is not None and math.isfinite(end) for end in ends):
-        names["logit"] = (SMOOTH,), 0.0
-    for name, (models, handicap) in names.items():
-        with suppress(ValueError):  # the data do not allow this scale
-            scales.append((make_scale(name, sample, ends), models, handicap))
-    if not 1 / EXTREME_SPAN < greatest - least < EXTREME_SPAN:  # so wide an asinh only changes the unit
-        scales[0] = Asinh(least, 1e8 * (greatest - least)), ON_PLAIN, 0.0
-    return [
-        LineCandidate(
-            RenyiFamily(model.alpha), model.regularizer, (_ends_for(model, ends),), scale, handicap, model
-        )
-        for scale, models, handicap in scales
-        for model in models
-        if not (bounded and model is SMOOTH_TO_ENDS)  # it would be the same as SMOOTH
-    ]
+    bounded = all(end is not None and math.isfinite(end) for end in ends)
+    candidates: list[Candidate] = []
+    for name, models in MODELS.items():
+        scale = None if name == "logit" and not bounded else _scale_for(name, sample, ends)
+        for model in models:
+            if scale and not (bounded and model is SMOOTH_TO_ENDS):  # that would be the same as SMOOTH
+                stated = RenyiFamily(model.alpha), model.regularizer, (_ends_for(model, ends),)
+                candidates.append(LineCandidate(*stated, scale, ASINH_HANDICAP * (name == "asinh"), model))
+    return candidates
+
+
+def _scale_for(name: str | None, sample: Sample, ends: Ends) -> Scale | None:
+    """None if the data do not allow it."""
+    least, greatest = sample.extent[0]
+    if name is None and not 1 / EXTREME_SPAN < greatest - least < EXTREME_SPAN:
+        return Asinh(least, min(1e8 * (greatest - least), 1e308))  # so wide that it only changes the unit
+    with suppress(ValueError):
+        return make_scale(name, sample, ends)
+    return None
 
 
 def _ends_for(model: Model, ends: Ends) -> Ends:

@@ -52,7 +52,7 @@ class QuickFits(ABC):
     def outline(self, step: Step) -> tuple[Floats, Floats]:
         """Points, and the log-density there, that show all the fit's modes."""
 
-    def _step(self, lam: float, freedom: float, mean_log: float, fit: object) -> Step:
+    def _step(self, lam: float, freedom: float, mean_log: float | Floats, fit: object) -> Step:
         return Step(lam, freedom, KNOT_COST * freedom - self.evidence.size * float(mean_log), fit)
 
     def _follow(self, evaluate: Callable, first: Step, least: float, ratio: float) -> Path:

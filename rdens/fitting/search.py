@@ -80,7 +80,9 @@ def compare(candidates: Sequence[Candidate], evidence: Evidence, effort: Effort)
     else:
         trials = run_tasks(_trial, tasks, effort.n_jobs, effort.progress, "Choosing a model")
     shares, size = folds.shares / (folds.shares.sum() or 1), evidence.size
-    scores = [math.inf if trial is None else shares @ trial.losses + trial.charge / size for trial in trials]
+    scores = [
+        math.inf if trial is None else float(shares @ trial.losses) + trial.charge / size for trial in trials
+    ]
     best = trials[int(np.argmin(scores))]
 
     def row(candidate: Candidate, trial: Trial | None, score: float) -> Row:

@@ -114,8 +114,11 @@ class SolvedFits:
         return max(float(np.minimum(modes, 1.0).sum()) + order / 2 - 1, order - 1.0)
 
 
-def Candidate(fit: Fit, freedom: float, score: float) -> Step:
-    return Step(fit.lam or 0.0, freedom, score, fit)
+class Candidate(Step):
+    def __new__(cls, fit: Fit, freedom: float, score: float) -> "Candidate":
+        return super().__new__(cls, fit.lam or 0.0, freedom, score, fit)
+
+    def __init__(self, fit: Fit, freedom: float, score: float) -> None: ...
 
 
 def follow_path(evaluate: Callable, first: Step, least: float, ratio: float, observations: float) -> Fit:
