@@ -111,7 +111,7 @@ class LineCandidate(Candidate):
             return None
         best, (nodes, log_f) = path.best, fits.outline(path.best)
         rate = self.model.charge + CHARGE_GROWTH * math.log(evidence.size / 1000)
-        modes = _extra_modes(log_f + self.scale.log_slope(self.scale.inverse(nodes)))
+        modes = extra_modes(log_f + self.scale.log_slope(self.scale.inverse(nodes)))
         charge = self.handicap + max(rate, 0.0) * best.freedom + MODE_CHARGE * modes
         if not self.regularizer.automatic:
             return Trial(self, losses, charge, best.freedom)
@@ -160,7 +160,7 @@ def _with_tails(evidence: Evidence, folds: Folds, inner: Floats, ends: Floats, e
     return log_f - math.log1p((2 + FLOOR) * mass)
 
 
-def _extra_modes(log_f: Floats) -> int:
+def extra_modes(log_f: Floats) -> int:
     """The modes after the first, and once more those among several that lie at an end."""
     slopes = np.sign(np.round(log_f[1:] - log_f[:-1], 9))
     slopes = slopes[np.abs(slopes) > 0]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -91,27 +91,34 @@ class SolvedFits:
     def _step(self, lam: float, start: Fit | None) -> Step:
         size = self.evidence.size
         fit = solve(self.problem, Options(tol=min(1e-2, 10 / size), start=start), self.space, lam)
-        freedom, cost = (self._knots(fit), KNOT_COST) if self.p == 1 else (self._trace(fit), SMOOTH_COST)
+        freedom, cost = freedom_of(self.problem, fit)
         mean_log = float(self.scored @ np.logaddexp(fit.log_density(), math.log(self.floor)))
         return Step(lam, freedom, cost * freedom - size * mean_log, fit)
 
-    def _knots(self, fit: Fit) -> float:
-        assert fit.multipliers is not None and fit.lam is not None
-        walls = np.sign(fit.multipliers) * (np.abs(fit.multipliers) > WALL * fit.lam)
-        return self.term.order - 1.0 + knot_count(walls)
 
-    def _trace(self, fit: Fit) -> float:
-        """The trace of the smoother, from its local bandwidth (Psi'' / J'')^(-1 / (2 order))."""
-        order, p, unit = self.term.order, self.p, fit.unit
-        price = (fit.lam or 0.0) * price_factor(order, p, self.problem.family, unit, unit)
-        operator = self.grid.operator(self.term, unit)
-        spans = operator.spans
-        slopes = np.maximum(np.abs(operator.apply(fit.u)[0] / spans), 1e-30)
-        f = np.exp(fit.log_density() + math.log(unit))[order // 2 :][: spans.size]
-        curvature = np.power(f, 1 - fit.rho, where=f > 0, out=np.zeros(f.size))
-        modes = spans * (curvature * slopes ** (2 - p) / (price * p * (p - 1))) ** (0.5 / order)
-        modes /= 2 * order * math.sin(math.pi / (2 * order))
-        return max(float(np.minimum(modes, 1.0).sum()) + order / 2 - 1, order - 1.0)
+def freedom_of(problem: Problem, fit: Fit) -> tuple[float, float]:
+    """The degrees of freedom of a penalized fit on a grid or in steps, and the cost of each."""
+    (term,) = problem.regularizer.terms()
+    if fit.multipliers is None:
+        return fit.u.size - 1.0, KNOT_COST
+    if term.p != 1:
+        return _trace(problem, fit, term.order, term.p or 1), SMOOTH_COST
+    walls = np.sign(fit.multipliers) * (np.abs(fit.multipliers) > WALL * (fit.lam or 0.0))
+    return term.order - 1.0 + knot_count(walls), KNOT_COST
+
+
+def _trace(problem: Problem, fit: Fit, order: int, p: float) -> float:
+    """The trace of the smoother, from its local bandwidth (Psi'' / J'')^(-1 / (2 order))."""
+    unit = fit.unit
+    price = (fit.lam or 0.0) * price_factor(order, p, problem.family, unit, unit)
+    operator = cast(Grid, fit.space).discretise(problem).operator(problem.regularizer.terms()[0], unit)
+    spans = operator.spans
+    slopes = np.maximum(np.abs(operator.apply(fit.u)[0] / spans), 1e-30)
+    f = np.exp(fit.log_density() + math.log(unit))[order // 2 :][: spans.size]
+    curvature = np.power(f, 1 - fit.rho, where=f > 0, out=np.zeros(f.size))
+    modes = spans * (curvature * slopes ** (2 - p) / (price * p * (p - 1))) ** (0.5 / order)
+    modes /= 2 * order * math.sin(math.pi / (2 * order))
+    return max(float(np.minimum(modes, 1.0).sum()) + order / 2 - 1, order - 1.0)
 
 
 class Candidate(Step):
