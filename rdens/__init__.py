@@ -1,7 +1,9 @@
 """Density estimation by convex optimisation, with a dual certificate for every fit."""
 
+import importlib
+from types import ModuleType
+
 from rdens import datasets
-from rdens.alpha_selection import AlphaSelection, select_alpha
 from rdens.certificate import Certificate
 from rdens.data.intervals import Intervals
 from rdens.densities.distribution import Distribution
@@ -14,6 +16,7 @@ from rdens.model import KDEConvex
 from rdens.numerics.family import RenyiFamily
 from rdens.regularizers import Concave, Decreasing, Increasing, Penalty
 from rdens.results import KDEConvexResults
+from rdens.selection import AlphaSelection, Selection, select, select_alpha
 
 __version__ = "0.1.0"
 
@@ -36,7 +39,16 @@ __all__ = [
     "NoSolutionError",
     "Penalty",
     "RenyiFamily",
+    "Selection",
     "datasets",
     "load",
+    "select",
     "select_alpha",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """`rdens.sklearn` needs scikit-learn, so it is imported on first use."""
+    if name != "sklearn":
+        raise AttributeError(f"module 'rdens' has no attribute {name!r}")
+    return importlib.import_module("rdens.sklearn")

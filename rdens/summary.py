@@ -17,23 +17,24 @@ def summarise(res: "KDEConvexResults") -> TextSummary:
 
 
 def _fit_entries(res: "KDEConvexResults") -> Entries:
-    on_grid, misfit = res.certificate.scope == "grid", res._estimate.misfit
+    found, data = res._estimate, res._statement.data
     entries = [
         ("Variable", ", ".join(res.model.endog_names)),
         ("No. observations", f"{res.nobs}"),
-        ("Class", res._estimate.description),
+        *([] if data.exact else [(kind, f"{count}") for kind, count in data.kinds().items()]),
+        ("Class", res.regularizer.describe(found.statement.family)),
+        *([("Scale", res.scale)] if res.scale else []),
         ("alpha", f"{res.alpha:g} ({res._problem.family.name})"),
-        ("Grid nodes" if on_grid else "Knots", f"{len(res.knots)}"),
+        *([] if res.lam is None else [("lam", f"{res.lam:.6g}")]),
+        ("Grid nodes" if res._fit.space.scope == "grid" else "Knots", f"{len(res.knots)}"),
         ("Log-likelihood", f"{res.llf:.8g}"),
-        ("Misfit", f"{misfit.distance:.3g} ({'OVER' if misfit.rejected else 'limit'} {misfit.limit:.3g})"),
-        ("Mass", f"{res._estimate.scaled_law.mass:.10f}"),
+        ("Misfit", f"{found.distance:.3g} ({'REJECTED' if found.misfit.rejected else 'not rejected'})"),
+        ("Mass", f"{found.scaled_law.mass:.10f}"),
         ("Mean", numbers(res.mean())),
     ]
     if not res.atoms[0].size:  # with atoms there is none
         entries.append(("Shannon entropy", f"{res.entropy():.6g}"))
         entries.append(("Renyi entropy (alpha)", f"{res.entropy(res.alpha):.6g}"))
-    if res.lam is not None:
-        entries.insert(4, ("lam", f"{res.lam:.6g}"))
     return entries
 
 
@@ -58,7 +59,14 @@ def _notes(res: "KDEConvexResults") -> list[str]:
     if (atoms := res.atoms)[0].size:
         listed = ", ".join(f"{mass:.3g} at {value:.6g}" for value, mass in zip(*atoms, strict=True))
         notes.append(f"Point masses were set aside, and pdf is the rest: {listed}.")
-    if res.certificate.scope == "grid":
+    notes += res._estimate.notes
+    if res._statement.data.reduced is not None:
+        notes.append("The data were binned chunk by chunk, and every figure is that of the binned data.")
+    if res.scale is not None:
+        notes.append(
+            f"lam and the certificate are on the {res.scale} scale; all else is in the data's units."
+        )
+    if res._fit.space.scope == "grid":
         notes.append("A grid was used: the certificate covers the problem on that grid.")
     if (path := res._fit.path) is not None:
         notes.append(f"lam was chosen from the data, as the best of {len(path)} fits; see plot('path').")

@@ -1,7 +1,7 @@
 """The fitted density, as saved. It can be read, and evaluated, without the data."""
 
+import dataclasses
 import math
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,13 @@ from rdens.spaces.grid import Grid
 from rdens.spaces.hessians import HessianLattice
 from rdens.spaces.knots import Knots
 from rdens.spaces.lattice import Triogram
+from rdens.spaces.open_grid import OpenGrid
 from rdens.spaces.simplicial import Simplicial
 from rdens.spaces.steps import Steps
 from rdens.spaces.triangulation import Triangulation
 from rdens.statement import NO_ATOMS, PLAIN, Restoration
 
-LINES: dict[str, type[Space]] = {"knots": Knots, "steps": Steps, "grid": Grid}
+LINES: dict[str, type[Space]] = {"knots": Knots, "steps": Steps, "grid": Grid, "open grid": OpenGrid}
 MESHES: dict[str, type[Simplicial]] = {
     "mesh": Triangulation,
     "triogram": Triogram,
@@ -33,13 +34,13 @@ FURTHEST = 1e100  # in standard coordinates: point location squares them
 
 def write_density(fit: Fit, restoration: Restoration) -> dict[str, Any]:
     space, (scale, exact, atoms, masses) = fit.space, restoration
-    geometry = {name: getattr(space, name) for name in space.__dataclass_fields__}
+    geometry = {name: getattr(space, name) for name in _geometry_of(space)}
     return {
         "space": {"kind": KINDS[type(space)], **geometry},
         "values": fit.u,
         "power": fit.rho,
         "unit": fit.unit,
-        "scale": scale.name and {"name": scale.name, "parameters": asdict(scale), "exact": exact},  # type: ignore[call-overload]
+        "scale": scale.name and {"name": scale.name, "parameters": dataclasses.asdict(scale), "exact": exact},  # type: ignore[call-overload]
         "atoms": {"values": atoms, "masses": masses} if atoms.size else None,
     }
 
@@ -71,10 +72,15 @@ def check_within_reach(points: np.ndarray, space: Space, field: Field) -> None:
         field.require(reach < FURTHEST, "does not suit the scale of the points")
 
 
+def _geometry_of(space: Any) -> list[str]:
+    return [field.name for field in dataclasses.fields(space)]
+
+
 def _read_space(fields: Field) -> Space:
     kind = fields["kind"].choice([*LINES, *MESHES])
     if kind in LINES:
-        return LINES[kind](fields["nodes"].increasing(2))
+        with fields.blamed():
+            return LINES[kind](*(fields[name].increasing(2) for name in _geometry_of(LINES[kind])))
     nodes = fields["nodes"].floats(
         *((None, ndim) for ndim in range(2, MAX_DIMENSIONS + 1 if kind == "mesh" else 3))
     )

@@ -83,6 +83,10 @@ class Space(ABC):
         """The segments or simplices, as rows of indices into `nodes`."""
         return np.arange(len(self.nodes) - 1)[:, None] + np.arange(2)
 
+    def shown(self, fit: Fit) -> slice:
+        """The nodes that the density lives on; any others only stand in for infinity."""
+        return slice(None)
+
     def rho_for(self, family: RenyiFamily) -> float:
         """The power of the density that u transforms."""
         return family.rho

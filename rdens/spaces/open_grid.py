@@ -26,6 +26,10 @@ class OpenGrid(Grid):
 
     inner: Floats
 
+    def __post_init__(self) -> None:
+        if self.inner.size != 2:
+            raise ValueError("inner must hold the two ends of the domain")
+
     def shown(self, fit: Fit) -> slice:
         return kept_nodes(self.nodes, fit.log_density(), *self.inner)
 

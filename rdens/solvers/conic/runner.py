@@ -37,12 +37,16 @@ def run(program: Any, options: Options) -> Report:
     if options.maxiter is not None:
         if not limit:
             raise ValueError(f"maxiter is supported for {', '.join(SETTINGS)}, not {name}; leave it out.")
-        settings = settings | {limit: options.maxiter}
+    settings = settings | ({} if options.maxiter is None else {limit: options.maxiter})
     remedy = "Try method='native', another solver, or fewer nodes."
     try:
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.filterwarnings("ignore", "Solution may be inaccurate|Power atom|pnorm with")
-            program.solve(solver=name, **settings)
+            data, chain, inverse = program.get_problem_data(name, solver_opts=settings)
+            answer = chain.solve_via_data(program, data, solver_opts=settings)
+            if _was_interrupted(answer):
+                raise KeyboardInterrupt
+            program.unpack_results(answer, chain, inverse)
     except cp.SolverError as error:
         raise ConvergenceError(f"{name} failed on this problem. {remedy}") from error
     if any(variable.value is None for variable in program.variables()):
@@ -52,3 +56,10 @@ def run(program: Any, options: Options) -> Report:
         program.solver_stats.num_iters or 0,
         tol,
     )
+
+
+def _was_interrupted(answer: Any) -> bool:
+    """ECOS and SCS catch Ctrl-C themselves, and report it in their status. ECOS may also pass it off as an
+    inaccurate solution."""
+    info = answer.get("info", {}) if isinstance(answer, dict) else {}
+    return "interrupt" in f"{info.get('infostring')} {info.get('status')}".lower()
