@@ -15,6 +15,8 @@ from rdens.solvers.conic.runner import run
 from rdens.solvers.options import Options
 from rdens.spaces.base import Report
 
+FINEST_POWER = 1 / 1024  # cvxpy writes a power as a fraction, and none is finer than this
+
 
 class Block(NamedTuple):
     """A term for u, its sparse operator, and the natural sizes of its jumps in g and of its multipliers."""
@@ -53,9 +55,22 @@ class Program(NamedTuple):
         return abs(self.family.rho) or 1.0
 
     def solve(self, options: Options) -> Answer:
+        self._check_powers()
         g, h, report = (self._dual if options.method == "dual" else self._primal)(options)
         rho = self.family.rho
         return Answer(g / self.stretch, 1 / rho if rho else 0.0, np.concatenate(h), report)
+
+    def _check_powers(self) -> None:
+        alpha = self.family.alpha
+        for special in (0, 1):
+            if 0 < abs(alpha - special) < FINEST_POWER:
+                raise ValueError(
+                    f"cvxpy cannot tell alpha={alpha:g} from {special}, where the entropy changes its form. "
+                    f"Use alpha={special}, or a native fit."
+                )
+        for term, *_ in self.blocks:
+            if 0 < (term.p or 1) - 1 < FINEST_POWER:
+                raise ValueError(f"cvxpy cannot tell p={term.p:g} from 1. Use p=1, or at least 1.001.")
 
     def _primal(self, options: Options) -> tuple[Floats, list[Floats], Report]:
         x, sizes = cp.Variable(self.pilot.size), g_sizes(self.family, self.pilot)

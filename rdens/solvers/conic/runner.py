@@ -34,9 +34,8 @@ def run(program: Any, options: Options) -> Report:
     """The solver's own verdict is ignored: the certificate judges whatever it returns."""
     name = solver_name(options)
     settings, limit, tol = SETTINGS.get(name, ({}, "", 1e-4))
-    if options.maxiter is not None:
-        if not limit:
-            raise ValueError(f"maxiter is supported for {', '.join(SETTINGS)}, not {name}; leave it out.")
+    if options.maxiter is not None and not limit:
+        raise ValueError(f"maxiter is supported for {', '.join(SETTINGS)}, not {name}; leave it out.")
     settings = settings | ({} if options.maxiter is None else {limit: options.maxiter})
     remedy = "Try method='native', another solver, or fewer nodes."
     try:
@@ -59,7 +58,6 @@ def run(program: Any, options: Options) -> Report:
 
 
 def _was_interrupted(answer: Any) -> bool:
-    """ECOS and SCS catch Ctrl-C themselves, and report it in their status. ECOS may also pass it off as an
-    inaccurate solution."""
+    """ECOS and SCS catch Ctrl-C themselves, and only mention it in their status."""
     info = answer.get("info", {}) if isinstance(answer, dict) else {}
     return "interrupt" in f"{info.get('infostring')} {info.get('status')}".lower()
