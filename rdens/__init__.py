@@ -5,10 +5,13 @@ from types import ModuleType
 
 from rdens import datasets
 from rdens.certificate import Certificate
+from rdens.comparison import Comparison, compare
 from rdens.data.intervals import Intervals
 from rdens.densities.distribution import Distribution
+from rdens.densities.regions import Region
 from rdens.errors import ConvergenceError, ConvergenceWarning, MisfitWarning, NoSolutionError
 from rdens.inference.bootstrap import BootstrapResults
+from rdens.inference.goodness import FitTestResult
 from rdens.loading import load
 from rdens.mixture.model import ConvexMixture
 from rdens.mixture.results import ConvexMixtureResults
@@ -24,6 +27,7 @@ __all__ = [
     "AlphaSelection",
     "BootstrapResults",
     "Certificate",
+    "Comparison",
     "Concave",
     "ConvergenceError",
     "ConvergenceWarning",
@@ -31,6 +35,7 @@ __all__ = [
     "ConvexMixtureResults",
     "Decreasing",
     "Distribution",
+    "FitTestResult",
     "Increasing",
     "Intervals",
     "KDEConvex",
@@ -38,8 +43,10 @@ __all__ = [
     "MisfitWarning",
     "NoSolutionError",
     "Penalty",
+    "Region",
     "RenyiFamily",
     "Selection",
+    "compare",
     "datasets",
     "load",
     "select",

@@ -25,6 +25,13 @@ def as_count(value: Any, name: str, *, least: int = 1) -> int:
     return int(number)
 
 
+def as_level(value: Any, name: str = "level") -> float:
+    """A probability strictly between 0 and 1."""
+    if not 0 < as_number(value, name) < 1:
+        raise ValueError(f"{name} must lie between 0 and 1, such as 0.95; got {value}.")
+    return float(value)
+
+
 def check_choice(value: Any, name: str, choices: tuple[str, ...]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"Unknown {name}={value!r}; choose from {', '.join(map(repr, choices))}.")

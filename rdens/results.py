@@ -1,7 +1,6 @@
 """What a fit returns."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -10,15 +9,15 @@ from numpy.typing import ArrayLike
 
 from rdens.arrays import Floats, Indices, Seed
 from rdens.certificate import Certificate
-from rdens.checks import as_count
 from rdens.data.inputs import as_floats
 from rdens.densities.distribution import Distribution
 from rdens.densities.law import Law
-from rdens.inference.bootstrap import BootstrapResults, Resampler, draws_smoothly, resample
-from rdens.inference.intervals import pivot_intervals
+from rdens.inference.bootstrap import BootstrapResults, bootstrap, source_law
+from rdens.inference.goodness import FitTestResult, goodness_of_fit
+from rdens.inference.intervals import confidence_intervals
+from rdens.inference.resampling import Plan
 from rdens.problem import Problem
 from rdens.regularizers import Regularizer
-from rdens.solvers.options import Options
 from rdens.spaces.base import Fit
 from rdens.statement import Estimate, Statement
 
@@ -198,12 +197,20 @@ class KDEConvexResults(Distribution):
             found.law, found.points, found.statement.bounds, bandwidth, self.regularizer.concave
         )
 
-    def conf_int(self, x: ArrayLike, level: float = 0.95) -> Floats:
-        """Pointwise intervals for the density at m points, as an (m, 2) array.
+    def conf_int(self, x: ArrayLike, level: float = 0.95, *, of: str = "pdf") -> Floats:
+        """Pointwise confidence intervals at m values, as an (m, 2) array. For one dimension.
 
-        For one-dimensional concave and monotone fits. Where the fit is 0 they are [0, inf).
+        `of` is "pdf", "cdf" or "sf" at the points `x`, or "ppf" at the probabilities `x`. Where the fit is
+        0, the density's interval is [0, inf). The density of exact data needs no refits; all else takes
+        some 200, with a fixed seed.
+
+        >>> from rdens import KDEConvex
+        >>> res = KDEConvex(np.random.default_rng(0).normal(size=500)).fit()
+        >>> (low, high), = res.conf_int([1.0])
+        >>> bool(low < 0.242 < high)
+        True
         """
-        return pivot_intervals(self._problem, self._fit, self._law, as_floats(x, "x").ravel(), level)
+        return confidence_intervals(self._estimate, as_floats(x, "x").ravel(), level, of)
 
     def bootstrap(
         self,
@@ -216,25 +223,42 @@ class KDEConvexResults(Distribution):
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> BootstrapResults:
-        """Apply `statistic` to warm-started refits, such as `res.bootstrap(lambda fit: fit.mode())`.
+        """Apply `statistic` to refits of the fitted model, whose scale and lam are held fixed.
 
-        `source` is "smooth", to draw from `smooth(bandwidth)`, or "data". "auto" is "smooth" for a gridless
-        shape or with a `bandwidth`, and otherwise "data". A seed gives one answer for any `n_jobs`.
+        `source` is "data", to resample the rows, or "smooth", to draw from `smooth(bandwidth)`. "auto" is
+        "data" unless a `bandwidth` is given. A `random_state` gives one answer for any `n_jobs`, the number
+        of joblib's workers. `progress` is as in `fit`.
+
+        >>> from rdens import KDEConvex
+        >>> res = KDEConvex(np.random.default_rng(0).normal(size=400)).fit()
+        >>> print(res.bootstrap(lambda fit: fit.mean(), 200, random_state=0).standard_error.round(2))
+        0.05
         """
         if not callable(statistic):
             raise TypeError("statistic must be a function of a fit, such as lambda fit: fit.median().")
-        count, smoothed = (
-            as_count(n_resamples, "n_resamples", least=2),
-            draws_smoothly(self._problem, source, bandwidth),
-        )
-        law = self.smooth(bandwidth)._law if smoothed else None
-        resampler = Resampler(
-            replace(self._statement, regularizer=self.regularizer), law, self._refit, statistic
-        )
-        return resample(resampler, statistic(self), count, random_state, n_jobs, progress)
+        plan, results_of = Plan.read(n_resamples, random_state, n_jobs, progress), self.model._results_of
+        law = source_law(self._estimate, source, bandwidth)
+        return bootstrap(self._estimate, lambda found: statistic(results_of(found)), law, plan)
 
-    def _refit(self, statement: Statement) -> "KDEConvexResults":
-        return self.model._of(statement)._refit(Options(start=self._fit, progress=False))
+    def test_fit(
+        self,
+        n_resamples: int = 999,
+        random_state: Seed = None,
+        *,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> FitTestResult:
+        """Test whether the data could come from the fitted class, such as log-concave, in any dimension.
+
+        The result has a `statistic` and a `pvalue`, from `n_resamples` refits to draws from the fit. The
+        other arguments are as in `bootstrap`.
+
+        >>> from rdens import KDEConvex
+        >>> res = KDEConvex(np.random.default_rng(0).gamma(2, size=300), alpha=1).fit()
+        >>> res.test_fit(199, random_state=0).pvalue > 0.05
+        True
+        """
+        return goodness_of_fit(self._estimate, Plan.read(n_resamples, random_state, n_jobs, progress))
 
     def summary(self) -> Any:
         """A statsmodels `Summary`; print it, or call `as_text`, `as_html` or `as_latex`."""

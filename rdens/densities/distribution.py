@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rdens.arrays import Floats, Seed
-from rdens.checks import as_count, as_number, check_choice
+from rdens.checks import as_count, as_level, as_number, check_choice
 from rdens.data.inputs import as_floats, in_order
 from rdens.densities.law import Law, UnivariateLaw
 from rdens.densities.regions import Region, highest_region
@@ -126,9 +126,7 @@ class Distribution:
 
         It has the density's `threshold`, `contains(points)` and, in one dimension, `intervals`.
         """
-        if not 0 < as_number(level, "level") < 1:
-            raise ValueError(f"level must lie between 0 and 1, such as 0.95; got {level}.")
-        return highest_region(self._law, float(level), self._map)
+        return highest_region(self._law, as_level(level), self._map)
 
     def interval(self, confidence: ArrayLike = 0.95) -> tuple[Floats, Floats]:
         """The central interval that holds this much probability."""

@@ -1,32 +1,39 @@
 """Refitting to resamples of the data, or to draws from the smoothed fit."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from rdens.arrays import Floats, Seed
-from rdens.checks import as_number, check_choice
+from rdens.arrays import Floats
+from rdens.checks import as_level, check_choice
 from rdens.data.cloud import check_cloud
 from rdens.data.inputs import as_floats
-from rdens.data.sample import Sample, check_spread
-from rdens.densities.distribution import as_generator
+from rdens.data.observations import Observations
+from rdens.data.sample import Sample
 from rdens.densities.law import Law
 from rdens.errors import ConvergenceError
-from rdens.parallel import run_tasks
-from rdens.problem import Problem
-from rdens.statement import Statement
+from rdens.fitting.estimation import estimate
+from rdens.inference.resampling import Plan, repeat
+from rdens.solvers.options import Options
+from rdens.statement import Estimate, Statement
 
-MOST_DRAWS = 10**8
+MOST_DRAWS = 10**8  # in one resample: some gigabytes
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class BootstrapResults:
     """The statistic of the fit (`estimate`), and of each refit (`replicates`, along the first axis).
 
     A resample that has no fit gives a row of NaN, which the summaries leave out.
+
+    >>> from rdens import KDEConvex
+    >>> res = KDEConvex(np.random.default_rng(0).normal(size=200)).fit()
+    >>> low, high = res.bootstrap(lambda fit: fit.median(), 200, random_state=0).conf_int()
+    >>> bool(low < 0 < high)
+    True
     """
 
     estimate: Floats
@@ -35,13 +42,22 @@ class BootstrapResults:
 
     @property
     def standard_error(self) -> Floats:
+        """The standard deviation of the replicates."""
         return np.nanstd(self.replicates, axis=0, ddof=1)
 
-    def conf_int(self, level: float = 0.95) -> Floats:
-        """The percentile interval, with its two ends along the last axis."""
-        if not 0 < as_number(level, "level") < 1:
-            raise ValueError(f"level must lie between 0 and 1, such as 0.95; got {level}.")
-        return np.moveaxis(np.nanquantile(self.replicates, [(1 - level) / 2, (1 + level) / 2], axis=0), 0, -1)
+    def conf_int(self, level: float = 0.95, method: str = "widened") -> Floats:
+        """An interval for the statistic, with its two ends along the last axis.
+
+        "percentile" takes quantiles of the replicates. If the fit is biased, refits are biased again, and
+        that interval misses by twice the bias. So "widened" extends it by twice the distance between the
+        replicates' median and the estimate, on the side where the truth then lies.
+        """
+        check_choice(method, "method", ("widened", "percentile"))
+        tail = (1 - as_level(level)) / 2
+        # Weibull's positions hold the level for any number of resamples; numpy's default falls short of it.
+        low, median, high = np.nanquantile(self.replicates, [tail, 0.5, 1 - tail], axis=0, method="weibull")
+        shift = 2 * (self.estimate - median) if method == "widened" else 0.0
+        return np.stack((low + np.fmin(shift, 0), high + np.fmax(shift, 0)), axis=-1)
 
     def __repr__(self) -> str:
         return (
@@ -50,77 +66,71 @@ class BootstrapResults:
         )
 
 
-@dataclass(frozen=True)
-class Resampler:
-    """Draws new problems, from `law` or else from the data, and applies `statistic` to what `refit` gives."""
-
-    statement: Statement
-    law: Law | None
-    refit: Callable[[Statement], Any]
-    statistic: Callable[[Any], Any]
-
-    def batch(self, seed: np.random.SeedSequence, count: int) -> list[Floats | str]:
-        """Each resample's statistic, or why it has no fit."""
-        rng, values = np.random.default_rng(seed), list[Floats | str]()
-        for _ in range(count):
-            try:
-                fit = self.refit(self._draw(rng))
-            except (ValueError, ConvergenceError) as error:
-                values.append(str(error))
-            else:
-                values.append(as_floats(self.statistic(fit), "The statistic"))
-        return values
-
-    def _draw(self, rng: np.random.Generator) -> Statement:
-        data = self.statement.data
-        if self.law is None:
-            drawn = data.resample(rng)
-        else:
-            drawn = Sample(
-                self.law.sample(max(round(data.effective_size), data.ndim + 1), rng), names=data.names
-            )
-        check_cloud(drawn.points()) if drawn.ndim > 1 else check_spread(*drawn.extent[0])
-        return replace(self.statement, data=drawn)
+def bootstrap(
+    found: Estimate, statistic: Callable[[Estimate], Any], law: Law | None, plan: Plan
+) -> BootstrapResults:
+    """Apply `statistic` to refits, to draws from `law` or with None to resamples of the data."""
+    data, measure = found.statement.data, partial(_measure, statistic)
+    value = measure(found)
+    values = repeat(partial(_refit, found, law), measure, data, plan, "Bootstrap")
+    if any(other.shape != value.shape for other in values if other is not None):
+        raise ValueError("The statistic must have the same shape for every fit; evaluate it at fixed points.")
+    replicates = np.array([np.nan * value if other is None else other for other in values])
+    return BootstrapResults(value[()], replicates, "data" if law is None else "smoothed fit")
 
 
-def draws_smoothly(problem: Problem, source: str, bandwidth: Any) -> bool:
+def source_law(found: Estimate, source: str, bandwidth: Any) -> Law | None:
+    """The smoothed fit, where the options ask to draw from it."""
     check_choice(source, "source", ("auto", "smooth", "data"))
     if source == "data" and bandwidth is not None:
         raise ValueError("bandwidth is for source='smooth'; leave it out with source='data'.")
-    if source != "auto" or bandwidth is not None:
-        return source != "data"
-    if problem.regularizer.monotone:
-        raise ValueError(
-            "Resampling the data is inconsistent for the height of a monotone fit. Use conf_int(); or "
-            "pass bandwidth= to draw from the smoothed fit, or source='data' for a statistic like the mean."
-        )
-    return problem.regularizer.concave and problem.grid is None
-
-
-def resample(
-    resampler: Resampler,
-    estimate: Any,
-    count: int,
-    random_state: Seed,
-    n_jobs: int | None,
-    progress: bool | None,
-) -> BootstrapResults:
-    """Batches and their seeds depend on the problem alone, so any number of workers gives one answer."""
-    sample = resampler.statement.data
-    if resampler.law is not None and sample.effective_size > MOST_DRAWS:
+    if source != "smooth" and bandwidth is None:
+        return None
+    statement = found.statement
+    if not statement.data.exact:
+        raise ValueError("Draws from the smoothed fit are neither censored nor rounded; use source='data'.")
+    if statement.data.effective_size > MOST_DRAWS:
         raise ValueError(f"Each resample would hold over {MOST_DRAWS:,} draws; pass source='data'.")
-    estimate = as_floats(estimate, "The statistic")
-    size = int(np.clip(1e6 / len(sample.rows) / 500 ** (sample.ndim - 1), 1, max(count // 40, 1)))
-    counts = np.diff(np.r_[0:count:size, count]).tolist()
-    seeds = np.random.SeedSequence(as_generator(random_state).integers(2**63, size=2)).spawn(len(counts))
-    batches = run_tasks(resampler.batch, list(zip(seeds, counts, strict=True)), n_jobs, progress, "Bootstrap")
-    values = [value for batch in batches for value in batch]
-    if failures := [value for value in values if isinstance(value, str)]:
-        message = f"{len(failures)} of {count} resamples have no fit. The first: {failures[0]}"
-        if len(failures) > count / 10:
-            raise ValueError(f"{message} That is too many to leave out; try the other source=.")
-        warnings.warn(f"{message} Their replicates are NaN.", stacklevel=3)
-    if any(np.shape(value) != estimate.shape for value in values if not isinstance(value, str)):
-        raise ValueError("The statistic must have the same shape for every fit; evaluate it at fixed points.")
-    replicates = np.array([np.nan * estimate if isinstance(value, str) else value for value in values])
-    return BootstrapResults(estimate[()], replicates, "data" if resampler.law is None else "smoothed fit")
+    from rdens.inference.smoothing import smooth_law  # splines are slow to import
+
+    bounds = statement.bounds
+    if statement.scale.name is not None:  # no draw may pass the log's origin, or the logit's ends
+        (low, high), (least, greatest) = bounds[0], statement.scale.inverse(np.array([-np.inf, np.inf]))
+        bounds = (
+            (least if low is None else max(low, least), greatest if high is None else min(high, greatest)),
+        )
+    return smooth_law(found.law, found.points, bounds, bandwidth, statement.regularizer.concave)._law
+
+
+def restated(found: Estimate, data: Observations) -> Statement:
+    """The fitted model, for other data. Ties in a resample would mislead a choice, so none is redone."""
+    check_cloud(data.points()) if data.ndim > 1 else data.check()
+    atoms = found.statement.atoms
+    if not atoms.size:
+        return replace(found.statement, data=data, regularizer=found.regularizer)
+    atoms = atoms[np.isin(atoms, data.points().distinct[0])]
+    statement = replace(found.statement, data=data, regularizer=found.regularizer, atoms=atoms)
+    if atoms.size == data.points().distinct[0].size:
+        raise ValueError("Every value is an atom.")
+    statement.continuous.check()
+    return statement
+
+
+def refitted(found: Estimate, data: Observations) -> Estimate:
+    """The certified fit of the same model to other data, started from this one."""
+    refit = estimate(restated(found, data), Options(start=found.fit, progress=False))
+    if not refit.certificate.passed:
+        raise ConvergenceError(f"The fit failed its certificate, at {refit.certificate}.")
+    return refit
+
+
+def _refit(found: Estimate, law: Law | None, rng: np.random.Generator) -> Estimate:
+    data = found.statement.data
+    if law is None:
+        return refitted(found, data.resample(rng))
+    size = max(round(data.effective_size), data.ndim + 1)
+    return refitted(found, Sample(law.sample(size, rng), names=data.names))
+
+
+def _measure(statistic: Callable[[Estimate], Any], found: Estimate) -> Floats:
+    return as_floats(statistic(found), "The statistic")

@@ -1,63 +1,77 @@
-"""Pointwise confidence intervals from a pivot that needs no tuning: f +- c sqrt(f / (n h)).
+"""Pointwise confidence intervals for any one-dimensional fit: which method serves which case."""
 
-h is the length of the fit's piece that holds x (Deng, Han and Sen, 2023, for concave fits; Deng, Han and
-Zhang, 2021, for monotone ones). benchmarks/critical_values.py simulates the table of c.
-"""
-
-from functools import cache
-from importlib.resources import files
+import math
+from dataclasses import replace
+from functools import partial
+from typing import cast
 
 import numpy as np
-from scipy import special
 
 from rdens.arrays import Floats
-from rdens.checks import as_number
-from rdens.densities.law import Law
+from rdens.checks import as_level, check_choice
+from rdens.data.reading import as_rounded
+from rdens.densities.law import UnivariateLaw
 from rdens.densities.walls import Walls
-from rdens.problem import Problem
-from rdens.spaces.base import Fit
+from rdens.inference.bootstrap import bootstrap, refitted
+from rdens.inference.pivot import pivot_margins
+from rdens.inference.resampling import Plan
+from rdens.inference.residuals import residual_margins
+from rdens.statement import Estimate
+
+RANGES = {"pdf": (0.0, math.inf), "cdf": (0.0, 1.0), "sf": (0.0, 1.0), "ppf": (-math.inf, math.inf)}
+# Resamples that fall outside an interval. With ten, its ends err by about a tenth of its half-width.
+OUTSIDE, LEAST_RESAMPLES, HIGHEST_LEVEL = 10, 200, 0.999
 
 
-def pivot_intervals(problem: Problem, fit: Fit, law: Law, x: Floats, level: float) -> Floats:
-    _check_sound(problem)
-    c, f = critical_value(level, problem.regularizer.concave), law.pdf(x)
-    margin = c * np.sqrt(f) / np.sqrt(problem.sample.effective_size * piece_lengths(problem, fit, law, x))
-    # Where the fit is 0 the pivot says nothing, unless the bounds do.
-    upper = np.where((f == 0) & Walls.at(*problem.bounds[0]).holds(x), np.inf, f + margin)
-    return np.column_stack((np.maximum(f - margin, 0.0), upper))
-
-
-def piece_lengths(problem: Problem, fit: Fit, law: Law, x: Floats) -> Floats:
-    """At a knot: the longer piece, or of two steps the higher, whose value the fit takes there."""
-    knots = fit.space.bends(problem, fit)
-    inner, lengths = knots[1:-1], np.diff(knots)
-    before, after = inner.searchsorted(x), inner.searchsorted(x, side="right")
-    rank = lengths if problem.regularizer.concave else law.pdf(knots[:-1] + lengths / 2)
-    return lengths[np.where(rank[before] > rank[after], before, after)]
-
-
-def critical_value(level: float, concave: bool) -> float:
-    table = _critical_values()
-    if not table[0, 0] <= as_number(level, "level") <= table[-1, 0]:
-        raise ValueError(
-            f"level must lie between {table[0, 0]} and {table[-1, 0]}, such as 0.95; got {level}."
-        )
-    return float(np.interp(special.erfinv(level), special.erfinv(table[:, 0]), table[:, 1 if concave else 2]))
-
-
-@cache
-def _critical_values() -> Floats:
-    with (files("rdens.inference") / "critical_values.csv").open() as file:
-        return np.loadtxt(file, delimiter=",", skiprows=1)
-
-
-def _check_sound(problem: Problem) -> None:
-    if problem.sample.ndim > 1:
+def confidence_intervals(found: Estimate, x: Floats, level: float, of: str) -> Floats:
+    """For the function `of` of the fit, at x: a row of two ends for each value."""
+    check_choice(of, "of", tuple(RANGES))
+    if found.statement.data.ndim > 1:
         raise ValueError(
             "No interval for a density in d >= 2 is known to be sound; see bootstrap() for its spread."
         )
-    if not (problem.regularizer.concave or problem.regularizer.monotone):
-        raise ValueError(
-            "A penalized fit has a bias as large as its error, so no interval here would keep its level. "
-            "Use Concave() or a monotone fit; bootstrap() shows the spread alone."
-        )
+    if (level := as_level(level)) > HIGHEST_LEVEL:
+        raise ValueError(f"level must be at most {HIGHEST_LEVEL}, such as 0.95; got {level}.")
+    found = _allowing_for_rounding(found)
+    if of == "pdf" and found.statement.data.exact:
+        ends = _around_height(found, x, level)
+    else:
+        ends = _resampled(found, x, level, of)
+    if of == "pdf":  # where the fit is 0 the data say nothing, unless the bounds do
+        ends[(found.law.pdf(x) == 0) & Walls.at(*found.statement.bounds[0]).holds(x)] = 0.0, math.inf
+    return ends
+
+
+def _allowing_for_rounding(found: Estimate) -> Estimate:
+    """Coarsely rounded values, taken as exact, would seem to say far more than they do."""
+    statement = found.statement
+    rounded = (
+        as_rounded(statement.data.points()) if statement.data.exact and not statement.atoms.size else None
+    )
+    return found if rounded is None else refitted(replace(found, reason=""), rounded)
+
+
+def _around_height(found: Estimate, x: Floats, level: float) -> Floats:
+    """A scale and atoms only multiply the density, so margins on its logarithm carry over."""
+    regularizer, y = found.statement.regularizer, found.statement.scale.forward(x)
+    with np.errstate(all="ignore"):
+        if regularizer.concave or regularizer.monotone:
+            margins = pivot_margins(found, y, level)
+        else:
+            margins = residual_margins(cast(UnivariateLaw, found.scaled_law), found.problem.sample, y, level)
+        log_f = found.law.logpdf(x)[:, None]
+        return np.where(log_f == -np.inf, 0.0, np.exp(log_f + margins))
+
+
+def _resampled(found: Estimate, x: Floats, level: float, of: str) -> Floats:
+    """The seed is fixed, so that the same fit always gives the same intervals."""
+    plan = Plan(max(round(OUTSIDE / (1 - level)), LEAST_RESAMPLES), (0,), progress=None)
+    results, known = bootstrap(found, partial(_evaluate, of, x), None, plan), np.full((x.size, 2), np.nan)
+    valid = ~np.isnan(results.estimate)
+    results = replace(results, estimate=results.estimate[valid], replicates=results.replicates[:, valid])
+    known[valid] = results.conf_int(level).clip(*RANGES[of]) if valid.any() else np.nan
+    return known.clip(*Walls.at(*found.statement.bounds[0])) if of == "ppf" else known
+
+
+def _evaluate(of: str, x: Floats, found: Estimate) -> Floats:
+    return getattr(found.law, of)(x)
