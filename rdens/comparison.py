@@ -33,7 +33,7 @@ class Comparison:
 
     >>> result = compare([2, 3, 3.5, 4, 6], [0, 1, 1.5, 2, 4], alpha=1)
     >>> result.fits[0].mean().round(1), round(result.auc, 2)
-    (np.float64(3.7), 0.89)
+    (np.float64(3.7), 0.88)
     """
 
     def __init__(self, fits: tuple[KDEConvexResults, ...], test: Callable[[], PermutationTest]) -> None:

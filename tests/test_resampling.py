@@ -1,5 +1,10 @@
 """Intervals, the bootstrap, and choosing alpha."""
 
+import os
+import signal
+import threading
+
+import joblib
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
@@ -8,13 +13,15 @@ from scipy import stats
 
 import rdens
 from rdens import Decreasing, KDEConvex, Penalty
+from rdens.solvers.options import Options
 
 X = np.random.default_rng(19).normal(size=300)
 MONOTONE = {"regularizer": Decreasing(), "bounds": (0, None)}
 
 
 @pytest.mark.parametrize(
-    ("truth", "options"), [(stats.norm(), {"alpha": 1}), (stats.t(3), {}), (stats.expon(), MONOTONE)]
+    ("truth", "options"),
+    [(stats.norm(), {"alpha": 1}), (stats.t(3), {"alpha": 0.5}), (stats.expon(), MONOTONE)],
 )
 @pytest.mark.parametrize("level", [0.8, 0.95])
 def test_intervals_keep_their_level(truth, options, level):
@@ -29,9 +36,9 @@ def test_intervals_keep_their_level(truth, options, level):
 
 def test_intervals_use_the_sample_size_that_weights_imply():
     plain, relative = KDEConvex(X).fit(), KDEConvex(X, weights=np.full(300, 4)).fit()
-    counted = KDEConvex(X, freq_weights=np.full(300, 4)).fit()
+    counted = KDEConvex(X, 0.5, freq_weights=np.full(300, 4)).fit()
     assert_allclose(relative.conf_int(0.3), plain.conf_int(0.3))
-    assert_allclose(np.diff(counted.conf_int(0.3)), np.diff(plain.conf_int(0.3)) / 2)
+    assert_allclose(np.diff(np.log(counted.conf_int(0.3))), np.diff(np.log(plain.conf_int(0.3))) / 2)
     assert KDEConvex(X, bounds=(-9, 9)).fit().conf_int([8, 10]).tolist() == [[0, np.inf], [0, 0]]
     band = plain.plot(level=0.95).collections[-1].get_paths()[0]
     assert band.contains_point((0.3, plain.pdf(0.3)))
@@ -45,9 +52,51 @@ def test_intervals_on_a_fine_grid_are_the_gridless_ones(options):
     assert np.median(np.abs(np.diff(on_grid) / np.diff(exact) - 1)) < 0.01
 
 
+def coverage(truth, samples, x, **options):
+    ends = np.array([KDEConvex(sample, **options).fit().conf_int(x) for sample in samples])
+    return ((ends[..., 0] <= truth(x)) & (truth(x) <= ends[..., 1])).mean(axis=0)
+
+
+def test_intervals_keep_their_level_in_heavy_tails():
+    t = stats.t(3)
+    covered = coverage(t.pdf, t.rvs((600, 200), random_state=1), t.ppf([0.05, 0.1, 0.9, 0.95]), alpha=0.5)
+    assert covered.min() > 0.91
+
+
+@pytest.mark.parametrize("penalty", [Penalty(1, 3), Penalty(1, 1), Penalty(2, 2, lam=1.0)], ids=str)
+def test_intervals_of_penalized_fits_hold_on_average_even_if_they_oversmooth(penalty):
+    rng = np.random.default_rng(2)
+    samples = rng.normal(size=(30, 600)) + 4 * (rng.random((30, 600)) < 0.4)
+
+    def truth(x):
+        return 0.6 * stats.norm.pdf(x) + 0.4 * stats.norm.pdf(x, 4)
+
+    x = np.quantile(samples, np.linspace(0.05, 0.95, 19))
+    assert 0.9 < coverage(truth, samples, x, alpha=1, regularizer=penalty).mean() < 0.99
+
+
+@pytest.mark.parametrize("regularizer", [None, Penalty(1, 3, lam=1e-3)], ids=str)
+def test_intervals_on_a_scale_are_those_of_the_transformed_data(regularizer):
+    y = np.array([-1.0, 0.2, 1.5])
+    plain, scaled = (
+        KDEConvex(X, 1, regularizer).fit(),
+        KDEConvex(np.exp(X), 1, regularizer, scale="log").fit(),
+    )
+    assert_allclose(scaled.conf_int(np.exp(y)) * np.exp(y)[:, None], plain.conf_int(y), rtol=1e-4)
+    assert_array_equal(scaled.conf_int([np.nan]), [[np.nan, np.nan]])
+
+
+def test_intervals_for_probabilities_and_quantiles():
+    res = KDEConvex(X, 1).fit()
+    assert_allclose(np.diff(res.conf_int(0, of="cdf")), 2 * 1.96 * 0.5 / 300**0.5, rtol=0.25)
+    assert_allclose(res.conf_int([0, 9], of="sf"), 1 - res.conf_int([0, 9], of="cdf")[:, ::-1], atol=1e-12)
+    (low, high), outside = res.conf_int([0.5, 2], of="ppf")
+    assert low < res.median() < high and np.isnan(outside).all()
+
+
 def test_unsound_intervals_are_refused():
-    with pytest.raises(ValueError, match="bias"):
-        KDEConvex(X, regularizer=Penalty(lam=0.1)).fit().conf_int([0])
+    with pytest.raises(ValueError, match="at most"):
+        KDEConvex(X).fit().conf_int([0], 1 - 1e-9, of="cdf")
     with pytest.raises(ValueError, match="d >= 2"):
         KDEConvex(X[:20].reshape(-1, 2)).fit().conf_int([0, 0])
 
@@ -56,7 +105,7 @@ def test_unsound_intervals_are_refused():
     ("options", "source"),
     [
         ({}, "auto"),
-        ({}, "data"),
+        ({}, "smooth"),
         ({"regularizer": Penalty(2, 2)}, "auto"),
         ({"weights": np.ones(300)}, "data"),
         ({"freq_weights": np.ones(300)}, "data"),
@@ -73,11 +122,48 @@ def test_bootstrap_gives_the_standard_error_of_the_mean(options, source):
 
 def test_a_seed_gives_one_answer_on_any_number_of_workers():
     res = KDEConvex(X).fit()
-    runs = [
-        res.bootstrap(lambda fit: fit.mode(), 90, random_state=1, n_jobs=jobs).replicates for jobs in (1, 2)
-    ]
-    assert_array_equal(*runs)
-    assert np.unique(runs[0]).size == 90
+
+    def replicates(backend, jobs):
+        with joblib.parallel_config(backend):
+            return res.bootstrap(lambda fit: fit.median(), 90, random_state=1, n_jobs=jobs).replicates
+
+    alone = replicates("loky", 1)
+    assert np.unique(alone).size == 90
+    assert_array_equal(replicates("loky", 2), alone)
+    assert_array_equal(replicates("multiprocessing", 2), alone)
+
+
+def test_the_default_bootstrap_covers_the_quantiles_of_heavy_tails():
+    levels, covered = [0.1, 0.9], []
+    for seed, x in enumerate(stats.cauchy.rvs(size=(40, 400), random_state=3)):
+        res = KDEConvex(x, 0.5)._refit(Options())
+        low, high = res.bootstrap(lambda fit: fit.ppf(levels), 60, random_state=seed).conf_int().T
+        covered.append((low <= stats.cauchy.ppf(levels)) & (stats.cauchy.ppf(levels) <= high))
+    assert np.mean(covered) > 0.85  # draws from the smoothed fit cover about half
+
+
+def test_an_interval_widens_only_away_from_the_bias():
+    result = rdens.BootstrapResults(np.float64(490), np.arange(1.0, 1000), "data")
+    assert_allclose(result.conf_int(method="percentile"), [25, 975])
+    assert_allclose(result.conf_int(), [5, 975])
+
+
+@pytest.mark.parametrize("source", ["data", "smooth"])
+def test_the_bootstrap_keeps_a_scale_and_atoms(source):
+    res = KDEConvex(np.r_[np.zeros(150), np.exp(2 * X)]).fit()
+    assert res.atoms[0].tolist() == [0]
+    result = res.bootstrap(lambda fit: fit.cdf(0), 60, source=source, random_state=0)
+    assert_allclose(result.standard_error, (2 / 9 / 450) ** 0.5, rtol=0.3)
+    low, high = res.conf_int(1.0)[0]
+    assert low < 2 / 3 * stats.lognorm.pdf(1, 2) < high
+
+
+def test_ctrl_c_stops_a_bootstrap():
+    res = KDEConvex(np.random.default_rng(0).normal(size=20_000), 1).fit()
+    for _ in range(8):  # most land inside a compiled kernel
+        with pytest.raises(KeyboardInterrupt):
+            threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+            res.bootstrap(lambda fit: fit.median(), 20_000)
 
 
 def test_bootstrap_in_two_dimensions():
@@ -87,8 +173,10 @@ def test_bootstrap_in_two_dimensions():
 
 
 def test_bootstrap_refusals_and_failures():
-    with pytest.raises(ValueError, match="inconsistent"):
-        KDEConvex(np.abs(X), **MONOTONE).fit().bootstrap(lambda fit: fit.pdf(1))
+    with pytest.raises(ValueError, match="limit is 10,000,000"):
+        KDEConvex(X).fit().bootstrap(lambda fit: fit.pdf(1), 10**12)
+    with pytest.raises(ValueError, match="too small or too tied"):
+        KDEConvex([0, 1], 1).fit().bootstrap(lambda fit: fit.mean(), 100, random_state=0)
     with pytest.raises(ValueError, match="same shape"):
         KDEConvex(X).fit().bootstrap(lambda fit: fit.knots, 20, random_state=0)
     with pytest.warns(UserWarning, match="no fit"):
