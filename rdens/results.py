@@ -60,6 +60,10 @@ class KDEConvexResults(Distribution):
     def _names(self) -> tuple[str, ...]:  # type: ignore[override]
         return self._statement.data.axis_names
 
+    @property
+    def _shown(self) -> slice:
+        return self._fit.space.shown(self._fit)
+
     def _curve(self) -> tuple[Floats, Floats]:
         return self._fit.space.curve(self._law) if self.scale is None else self._law.curve()
 
@@ -113,7 +117,7 @@ class KDEConvexResults(Distribution):
     @property
     def knots(self) -> Floats:
         """The points between which the fit is linear in g (constant for steps, linear in f on a grid)."""
-        nodes, (scale, exact, _, _) = self._fit.space.nodes, self._statement.restoration
+        nodes, (scale, exact, _, _) = self._fit.space.nodes[self._shown], self._statement.restoration
         knots = np.array(scale.inverse(nodes))
         for value in exact:  # the way there and back would move these by rounding
             knots[nodes == scale.forward(np.array([value]))] = value
@@ -122,12 +126,12 @@ class KDEConvexResults(Distribution):
     @property
     def simplices(self) -> Indices:
         """The segments or simplices on which the fit is linear, as rows of indices into `knots`."""
-        return self._fit.space.pieces.copy()
+        return self._fit.space.pieces[: len(self.knots) - 1 if self.ndim == 1 else None].copy()
 
     @property
     def params(self) -> Floats:
         """The transform g at the knots, of the density on the fit's `scale`."""
-        return self._fit.space.transform(self._fit, self._problem.family)
+        return self._fit.space.transform(self._fit, self._problem.family)[self._shown]
 
     @property
     def fittedvalues(self) -> Floats:
