@@ -9,6 +9,7 @@ from typing import Any
 
 from rdens.errors import ConvergenceWarning
 from rdens.io.fields import Field
+from rdens.mixture.results import ConvexMixtureResults
 from rdens.model import KDEConvex
 from rdens.results import KDEConvexResults
 
@@ -25,7 +26,13 @@ def read_results(fields: Field) -> KDEConvexResults:
     return results
 
 
-READERS: dict[str, Callable[[Field], Any]] = {"density": read_results}
+def read_mixture_results(fields: Field) -> ConvexMixtureResults:
+    from rdens.io.mixture import read_mixture
+
+    return ConvexMixtureResults(read_mixture(fields))
+
+
+READERS: dict[str, Callable[[Field], Any]] = {"density": read_results, "mixture": read_mixture_results}
 
 
 def read_record(fields: Field) -> Any:

@@ -1,13 +1,14 @@
-"""Small real data sets, as float arrays. Each function's docstring gives the origin and the credit."""
+"""Small real data sets, as arrays. Each function's docstring gives the origin and the credit."""
 
 from importlib.resources import files
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rdens.arrays import Floats
 from rdens.checks import check_choice
 
-__all__ = ["crimtab", "faithful", "star_velocities"]
+__all__ = ["crimtab", "faithful", "iris", "iris_species", "star_velocities"]
 
 
 def star_velocities(kind: str = "radial") -> Floats:
@@ -48,6 +49,27 @@ def crimtab() -> Floats:
     """
     table = _table("crimtab")
     return table[:, :2].repeat(table[:, 2].astype(int), axis=0)
+
+
+def iris() -> Floats:
+    """The sepal's length and width and the petal's length and width of 150 irises, in cm.
+
+    Measured by E. Anderson (1935), The irises of the Gaspe Peninsula, Bulletin of the American Iris Society
+    59, 2-5; published by R. A. Fisher (1936), Annals of Eugenics 7, 179-188. As R's `datasets::iris`.
+
+    >>> iris().shape
+    (150, 4)
+    """
+    return _table("iris")[:, :4].copy()
+
+
+def iris_species() -> NDArray[np.str_]:
+    """The species of each row of `iris`, as Anderson identified it.
+
+    >>> np.unique(iris_species()).tolist()
+    ['setosa', 'versicolor', 'virginica']
+    """
+    return np.array(["setosa", "versicolor", "virginica"])[_table("iris")[:, 4].astype(int)]
 
 
 def _table(name: str) -> Floats:

@@ -28,6 +28,10 @@ DRAWS, THINNING = 20_000, 20
 class TabulatedLaw(Law):
     """A law in two or more dimensions whose density costs too much to evaluate at millions of draws."""
 
+    @property
+    def affordable(self) -> int:  # type: ignore[override]
+        return DRAWS * (10 if self.ndim == 2 else 1)  # a point costs a tenth as much in the plane
+
     @abstractmethod
     def landmarks(self) -> Floats:
         """Points whose convex hull holds all the mass that matters, with others wherever f changes."""

@@ -1,141 +1,125 @@
-"""The mixture model and its EM algorithm (Chang and Walther, 2007)."""
+"""The mixture model that users build and fit."""
 
 import warnings
-from dataclasses import replace
+from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from rdens.arrays import Floats, Seed
+from rdens.arguments import state_model
+from rdens.arrays import Seed
 from rdens.checks import as_count, as_number
-from rdens.data.sample import Sample
+from rdens.data.containers import is_dask
+from rdens.data.reading import as_rounded, read_observations
 from rdens.densities.distribution import as_generator
-from rdens.errors import ConvergenceWarning, NoSolutionError
+from rdens.errors import ConvergenceWarning, MisfitWarning
+from rdens.mixture.clusters import MOST_CLUSTERS, least_size
+from rdens.mixture.em import EM
 from rdens.mixture.results import ConvexMixtureResults
-from rdens.mixture.start import gaussian_starts
-from rdens.model import KDEConvex
-from rdens.numerics.moments import moments
+from rdens.mixture.search import fit_mixture
+from rdens.mixture.start import starts
 from rdens.progress import progress_bar
-from rdens.results import KDEConvexResults
-from rdens.solvers.options import Options
-
-
-class Collapse(Exception):
-    """A component is closing in on a few points, where the likelihood has no bound."""
 
 
 class ConvexMixture:
-    """A mixture of `n_components` log-concave densities, in one or two dimensions.
+    """A mixture of log-concave densities, fitted by EM: clusters of any skewness, with no bandwidth.
 
-    The other arguments are those of `KDEConvex`. An iteration costs one weighted fit for each component.
+    A step of EM costs one weighted fit for each component. Clusters that do not overlap need only one step.
 
+    Parameters
+    ----------
+    endog
+        n values, n rows of up to six columns, or `Intervals`. Values on a coarse lattice, such as small
+        counts, are read as rounded.
+    n_components
+        The number of components. "auto" gives one to each cluster that a significant valley sets apart, at
+        any scale. It adds more only for outliers, heaps or tails that a cluster's one would fit badly.
+    weights, freq_weights, bounds, missing
+        As for `KDEConvex`.
+
+    Examples
+    --------
     >>> from rdens.datasets import faithful
-    >>> waits = faithful()[:, 1]
-    >>> ConvexMixture(waits, 2).fit().weights_.round(1)
+    >>> ConvexMixture(faithful()[:, 0]).fit().weights_.round(1)
     array([0.4, 0.6])
     """
 
     def __init__(
         self,
         endog: ArrayLike,
-        n_components: int,
+        n_components: int | str = "auto",
         *,
         weights: ArrayLike | None = None,
         freq_weights: ArrayLike | None = None,
+        bounds: Any = None,
         missing: str = "raise",
     ) -> None:
-        self._whole = KDEConvex(endog, 1, weights=weights, freq_weights=freq_weights, missing=missing)
-        self._sample: Sample = self._whole._statement.data.points()
-        self.n_components = as_count(n_components, "n_components")
-        if self._sample.ndim > 2 or self._sample.reduced is not None:
-            raise ValueError("ConvexMixture takes data in memory, with one or two columns.")
-        distinct = len(self._sample.distinct[0])
-        if distinct < (needed := self.n_components * (self._sample.ndim + 1)):
+        if isinstance(n_components, str) and n_components != "auto":
+            raise ValueError(f'n_components must be a whole number or "auto"; got {n_components!r}.')
+        if is_dask(endog):
+            raise ValueError("ConvexMixture takes data in memory; pass endog.compute(), or a sample of it.")
+        self._count = None if isinstance(n_components, str) else as_count(n_components, "n_components")
+        self.n_components = self._count or "auto"
+        data = read_observations(endog, weights, freq_weights, missing)
+        self._statement = state_model((data.exact and as_rounded(data.points())) or data, 1, bounds=bounds)
+        if self._count and self._count > 1:
+            self._check_count(self._count)
+
+    def _check_count(self, count: int) -> None:
+        data = self._statement.data
+        each = least_size(data.ndim)
+        most = min(int(data.effective_size / each + 1e-6), len(data.points().distinct[0]) // (data.ndim + 1))
+        if count > min(most, MOST_CLUSTERS):
             raise ValueError(
-                f"{n_components} components need {needed} distinct observations, not {distinct}; use fewer."
+                f"These data allow at most {max(min(most, MOST_CLUSTERS), 1)} component(s), not {count}: "
+                f"each needs {each} observations, {data.ndim + 1} of them distinct, and the limit is "
+                f"{MOST_CLUSTERS}. Use fewer."
             )
 
     def fit(
         self, tol: float = 1e-4, maxiter: int = 1000, random_state: Seed = 0, progress: bool | None = None
     ) -> ConvexMixtureResults:
-        """Run EM from a Gaussian mixture, until the mean log-likelihood gains less than `tol` in a step.
+        """Run EM from the clusters that the data show. If a component collapses, try the next best start.
 
-        A start from which a component collapses is dropped for the next best. If none is left, this raises
-        `NoSolutionError`.
+        Parameters
+        ----------
+        tol
+            EM stops when a step raises the mean log-likelihood by less than this.
+        maxiter
+            A cap on the steps. A fit that it stops warns, and has `converged=False`.
+        random_state
+            Seeds the search for clusters.
+        progress
+            Whether long fits show a progress bar. None shows one in a terminal or a notebook.
+
+        Raises
+        ------
+        NoSolutionError
+            If a component collapses from every start.
+
+        Warns
+        -----
+        MisfitWarning
+            If the data reject the mixture.
         """
-        tol, maxiter = as_number(tol, "tol", above=0.0), as_count(maxiter, "maxiter")
-        for posteriors in gaussian_starts(
-            *self._sample.distinct, self.n_components, as_generator(random_state)
-        ):
-            try:
-                results = self._run(posteriors, tol, maxiter, progress)
-            except Collapse:
-                continue
-            if not results.converged:
-                warnings.warn(
-                    f"EM was still gaining after maxiter={maxiter}; raise it.", ConvergenceWarning, 2
-                )
-            return results
-        raise NoSolutionError(
-            f"From every start, one of the {self.n_components} components collapsed onto a few points. "
-            "Use fewer components, or remove outliers and heaps of tied values."
-        )
-
-    def _run(
-        self, posteriors: Floats, tol: float, maxiter: int, progress: bool | None
-    ) -> ConvexMixtureResults:
-        weights = self._sample.distinct[1]
-        components: list[KDEConvexResults] = []
-        log_f, history, converged = np.empty(posteriors.shape), list[float](), False
+        em = EM(self._statement, as_number(tol, "tol", above=0.0), as_count(maxiter, "maxiter"))
         with progress_bar(progress, "EM", " steps") as advance:
-            while not converged and len(history) < maxiter:
-                memberships = posteriors * weights
-                self._check_spread(memberships)
-                for k, membership in enumerate(memberships):
-                    self._improve(components, log_f, k, membership, tol)
-                shares = memberships.sum(axis=1)
-                joint = np.log(shares)[:, None] + log_f
-                mixed = np.logaddexp.reduce(joint)
-                posteriors = np.exp(joint - mixed)
-                history.append(float(weights @ mixed))
-                converged = len(history) > 1 and history[-1] - history[-2] < tol
-                advance(f"mean log-likelihood {history[-1]:.6f}")
-        order = np.argsort([np.ravel(component.mean())[0] for component in components])
-        trace = self._sample.nobs * np.array(history)
-        return ConvexMixtureResults(
-            self._whole, shares[order], [components[k] for k in order], trace, converged
-        )
-
-    def _improve(
-        self, components: list[KDEConvexResults], log_f: Floats, k: int, membership: Floats, tol: float
-    ) -> None:
-        """Refit component k; keep the new fit only if it is better, so that the likelihood never falls."""
-        points, names = self._sample.distinct[0], self._sample.names
-        old, held = components[k] if k < len(components) else None, membership > 0
-        model = KDEConvex._of(replace(self._whole._statement, data=Sample(points, membership, names=names)))
-        new = model._refit(
-            Options(
-                tol=None if points.ndim == 1 else min(tol, 1e-4),
-                start=None if old is None else old._fit,
-                progress=False,
+            found = fit_mixture(em, self._count, as_generator(random_state), advance)
+        if not found.converged:
+            warnings.warn(f"EM was still gaining after maxiter={maxiter}; raise it.", ConvergenceWarning, 2)
+        elif found.misfit.rejected:
+            warnings.warn(
+                f"The data reject this mixture of {len(found.parts)} log-concave densities: it is off by "
+                f"{found.misfit.distance:.2g} in the probability of some interval, where sampling explains "
+                f"{found.misfit.limit:.2g}. A cluster may have heavy tails or heaps of ties. Give a larger "
+                "n_components, take logarithms, or let KDEConvex(x).fit() choose the model.",
+                MisfitWarning,
+                2,
             )
-        )
-        values = new.logpdf(points)
-        if old is None or membership[held] @ (values[held] - log_f[k, held]) >= 0:
-            components[k : k + 1], log_f[k] = [new], values
+        return ConvexMixtureResults(found)
 
-    def _check_spread(self, memberships: Floats) -> None:
-        """Each component must rest on several observations, and on more than a point or a line."""
-        sample, points = self._sample, self._sample.distinct[0]
-        z = (points - points[0]).reshape(len(points), -1) / np.ptp(points, axis=0)
-        shares = memberships.sum(axis=1)
-        if len(shares) == 1:
-            return
-        if (shares * sample.effective_size < 2 * sample.ndim + 3).any():
-            raise Collapse
-        if (memberships.max(axis=1) > 2 / 3 * shares).any():
-            raise Collapse
-        covariances = np.array([moments(z, membership)[1] for membership in memberships])
-        ratios = np.linalg.eigvals(np.linalg.pinv(np.tensordot(shares, covariances, 1)) @ covariances).real
-        if not ratios.min() > 1e-10:
-            raise Collapse
+    def _shows_clusters(self) -> bool:
+        """Whether "auto" would start from several components. It takes no fit to tell."""
+        return len(next(starts(self._statement.data.points(), None, as_generator(0))).posteriors) > 1
+
+    def __repr__(self) -> str:
+        return f"ConvexMixture(nobs={self._statement.data.nobs}, n_components={self.n_components!r})"

@@ -1,6 +1,8 @@
-"""A fitted mixture."""
+"""What a mixture's fit returns."""
 
-from typing import Any
+from dataclasses import replace
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,68 +10,125 @@ from scipy import special
 
 from rdens.arrays import Floats, Indices
 from rdens.data.inputs import as_floats, in_order
-from rdens.mixture.start import gaussian_log_density
+from rdens.data.interval_sample import IntervalSample
+from rdens.data.observations import Observations
+from rdens.data.reading import as_intervals
+from rdens.data.sample import Sample
+from rdens.densities.distribution import Distribution
+from rdens.densities.mixed import mixture_of
+from rdens.mixture.estimate import MixtureEstimate
 from rdens.model import KDEConvex
-from rdens.results import KDEConvexResults
+
+if TYPE_CHECKING:
+    from rdens.inference.smoothing import SmoothedDistribution
 
 
-class ConvexMixtureResults:
-    """`weights_` and `components`, in order of their means; `llf_history` has `llf` after each EM step."""
+class ConvexMixtureResults(Distribution):
+    """A fitted mixture: a `Distribution`, which also assigns points to its components.
 
-    def __init__(
-        self,
-        whole: KDEConvex,
-        weights: Floats,
-        components: list[KDEConvexResults],
-        history: Floats,
-        converged: bool,
-    ) -> None:
-        self._whole, self.weights_, self.components = whole, weights, components
-        self.llf_history, self.converged = history, converged
-        self.llf, self.nobs, self.ndim = float(history[-1]), whole.nobs, components[0].ndim
+    Attributes
+    ----------
+    weights_, components, n_components
+        The components' probabilities and their certified fits, in order of their means on the first axis.
+    llf, llf_history
+        The log-likelihood, and its value after each step of EM.
+    converged, nobs
+        Whether EM met its stopping rule, and the number of observations.
 
-    def logpdf(self, x: ArrayLike) -> Floats:
-        """The mixture's log-density."""
-        with np.errstate(invalid="ignore"):
-            return np.logaddexp.reduce(self._log_joint(x), axis=-1)
+    Examples
+    --------
+    >>> from rdens import ConvexMixture, datasets
+    >>> res = ConvexMixture(datasets.faithful()[:, 0]).fit()
+    >>> res.n_components, res.predict([2.0, 4.5]), res.cdf(3.0).round(2)
+    (2, array([0, 1]), np.float64(0.36))
+    """
 
-    def pdf(self, x: ArrayLike) -> Floats:
-        """The mixture's density."""
-        return np.exp(self.logpdf(x))
+    def __init__(self, estimate: MixtureEstimate) -> None:
+        data = estimate.statement.data
+        super().__init__(estimate.law, data.axis_names)
+        self._estimate, self.components = estimate, list(map(KDEConvex._results_of, estimate.parts))
+        self.weights_, self.n_components = estimate.weights.copy(), len(estimate.parts)
+        self.llf, self.llf_history = float(estimate.history[-1]), estimate.history.copy()
+        self.converged, self.nobs = estimate.converged, data.nobs
+
+    @property
+    def misfit(self) -> float:
+        """The largest error in the probability of an interval, against the data, as for a single fit."""
+        return self._estimate.misfit.distance
 
     def predict_proba(self, x: ArrayLike | None = None) -> Floats:
-        """Each component's posterior probability, along a last axis; at the data if x is None.
+        """Each component's posterior probability, along a last axis; for the data if x is None.
 
-        Outside every component's support, Gaussians with the components' moments decide.
+        x may be points or `Intervals`. Outside every component's support, their predictive densities decide.
+
+        >>> from rdens import ConvexMixture, datasets
+        >>> ConvexMixture(datasets.faithful()[:, 0]).fit().predict_proba([1.0, 4.5]).round(1)
+        array([[1., 0.],
+               [0., 1.]])
         """
-        points = self._whole.endog if x is None else as_floats(in_order(x, self._whole.endog_names), "x")
-        if self.ndim == 1 and points.shape[1:] == (1,):
-            points = points[:, 0]
-        joint = self._log_joint(points)
-        outside = (joint == -np.inf).all(axis=-1)
-        if outside.any():
-            far = points[outside].reshape(-1, self.ndim)
-            tails = [
-                gaussian_log_density(far, np.atleast_1d(part.mean()), part.cov()) for part in self.components
-            ]
-            joint[outside] = np.log(self.weights_) + np.transpose(tails)
-        return special.softmax(joint, axis=-1)
+        data, shape = self._rows_of(x)
+        laws = [part.law for part in self._estimate.parts]
+        joint = np.array([data.log_likelihoods(law) for law in laws])
+        if (outside := (joint == -np.inf).all(axis=0)).any():
+            far = replace(data, rows=data.rows[outside], row_weights=None)  # type: ignore[type-var]
+            joint[:, outside] = [far.log_likelihoods(law) for law in self._estimate.widened]
+        with np.errstate(invalid="ignore"):
+            return special.softmax(joint.T + np.log(self.weights_), axis=1).reshape(*shape, len(laws))
+
+    def _rows_of(self, x: ArrayLike | None) -> tuple[Observations, tuple[int, ...]]:
+        """The observations in x, and the shape in which they came."""
+        if x is None:
+            return self._estimate.statement.data, (len(self._estimate.statement.data.rows),)
+        if self.ndim == 1 and (given := as_intervals(x)) is not None:
+            return IntervalSample(np.column_stack((given.lower, given.upper))), (len(given),)
+        points = as_floats(in_order(x, self._names), "x")
+        if self.ndim == 1:
+            return Sample(points.reshape(-1)), points.shape[:1] if points.shape[1:] == (1,) else points.shape
+        if points.shape[-1:] != (self.ndim,):
+            raise ValueError(f"Points must have shape (..., {self.ndim}); got {points.shape}.")
+        return Sample(points.reshape(-1, self.ndim)), points.shape[:-1]
 
     def predict(self, x: ArrayLike | None = None) -> Indices:
-        """The most probable component; -1 where x is missing."""
+        """The likeliest component of each point or interval in x, or of the data; -1 where x is NaN."""
         probabilities = self.predict_proba(x)
         return np.where(np.isnan(probabilities[..., 0]), -1, probabilities.argmax(axis=-1))[()]
 
+    def predictive(self) -> Distribution:
+        """The distribution of a new point: the mixture of the components' predictive distributions.
+
+        >>> from rdens import ConvexMixture, datasets
+        >>> res = ConvexMixture(datasets.faithful()[:, 0]).fit()
+        >>> float(res.pdf(6)), bool(res.predictive().pdf(6) > 0)
+        (0.0, True)
+        """
+        return Distribution(mixture_of(self._estimate.widened, self._estimate.weights), self._names)
+
+    def smooth(self, bandwidth: ArrayLike | None = None) -> "SmoothedDistribution":
+        """The mixture convolved with a Gaussian; by default, each component with the one that suits it.
+
+        `bandwidth` is a standard deviation or, above one dimension, one for each axis or a covariance matrix.
+
+        >>> from rdens import ConvexMixture, datasets
+        >>> ConvexMixture(datasets.faithful()[:, 0]).fit().smooth().modes().round(1)
+        array([1.9, 4.5])
+        """
+        from rdens.inference.smoothing import smooth_law
+
+        found = self._estimate
+        return smooth_law(found.law, found.points, found.statement.bounds, bandwidth, concave=True)
+
     def summary(self) -> Any:
-        """A statsmodels `Summary`."""
+        """A statsmodels `Summary`; print it, or call `as_text`, `as_html` or `as_latex`."""
         from rdens.tables import TextSummary, numbers
 
+        found = self._estimate
         blocks = {
             "Mixture of log-concave densities": [
-                ("Variable", ", ".join(self._whole.endog_names)),
+                ("Variable", ", ".join(self._names)),
                 ("No. observations", f"{self.nobs}"),
-                ("Components", f"{len(self.components)}"),
+                ("Components", f"{self.n_components}" + " (chosen)" * found.chosen),
                 ("Log-likelihood", f"{self.llf:.8g}"),
+                ("Misfit", f"{self.misfit:.3g}" + " (REJECTED)" * found.misfit.rejected),
                 ("EM steps", f"{len(self.llf_history)}"),
                 ("Converged", "yes" if self.converged else "NO"),
             ]
@@ -86,15 +145,19 @@ class ConvexMixtureResults:
             blocks, ["EM finds a local maximum; each component is certified for its own weights."]
         )
 
-    def plot(self, ax: Any = None) -> Any:
-        """The weighted components over the data."""
+    def plot(self, ax: Any = None) -> Any:  # type: ignore[override]
+        """Draw the weighted components over the data, on matplotlib axes, and return them."""
         from rdens.densities.picture import new_axes
         from rdens.plots.mixture import draw_mixture
 
         return draw_mixture(self, ax or new_axes())
 
-    def _log_joint(self, x: ArrayLike) -> Floats:
-        return np.log(self.weights_) + np.stack([part.logpdf(x) for part in self.components], axis=-1)
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the mixture, with its data, as JSON that `rdens.load` reads."""
+        from rdens.io.document import save
+        from rdens.io.mixture import write_mixture
+
+        save(path, write_mixture(self._estimate))
 
     def __repr__(self) -> str:
         return f"<ConvexMixtureResults with weights {self.weights_.round(4)}>"

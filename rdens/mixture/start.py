@@ -1,67 +1,156 @@
-"""Where EM starts: the posterior probabilities of Gaussian mixtures."""
+"""Where EM starts, which decides where it ends: a component never reaches beyond the points it starts on."""
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from rdens.arrays import Floats
-from rdens.numerics.moments import moments
+from rdens.arrays import Flags, Floats, Indices
+from rdens.data.sample import Sample
+from rdens.mixture.clusters import Cloud, cloud_of, find_clusters, first_copies, is_solid
+from rdens.mixture.estimate import MixtureEstimate
+from rdens.mixture.gaussians import Division, divide, gaussian_log_density
+from rdens.numerics.frame import robust_frame, standardise
 
-TRIES, MOST_POINTS = 8, 3000
+TRIES = 6  # Gaussian mixtures for each choice; the best of them is rarely a poor local maximum
+FAINT = 1e-4  # a smaller Gaussian posterior would only stretch a component's support
+# A log-concave tail is at most exponential, so no point lies beyond about log(n) + d median radii.
+# Strays lie STRAY times as far, and matter when they add DRAG to the mean radius, which a fit must keep.
+STRAY, DRAG = 3.0, 0.25
+CORE = 0.8  # a new component's share of the points that it starts on; the rest lets the old one span them
+CENTRES = 12  # tried for it, at even quantiles
 
 
-def gaussian_log_density(points: Floats, mean: Floats, covariance: Floats) -> Floats:
-    root = np.linalg.cholesky(covariance)
-    z = (points - mean) @ np.linalg.inv(root).T
-    return (
-        -0.5 * np.einsum("pi,pi->p", z, z)
-        - np.log(np.diag(root)).sum()
-        - mean.size * math.log(2 * math.pi) / 2
+class Start(NamedTuple):
+    """A row of posteriors at the distinct points for each component.
+
+    The components numbered in `propped` start on too few points, or on a heap, and need a share of the rest.
+    """
+
+    posteriors: Floats
+    propped: tuple[int, ...] = ()
+
+
+def starts(sample: Sample, count: int | None, rng: np.random.Generator) -> Iterator[Start]:
+    """Starts with `count` components, or with as many as there are clusters; the most promising first."""
+    if count == 1:
+        yield Start(np.ones((1, len(sample.distinct[0]))))
+        return
+    cloud = cloud_of(sample, rng)
+    for posteriors, propped in _on_copies(cloud, count, rng):
+        totals = np.add.reduceat(posteriors, first_copies(cloud.points), axis=1)
+        yield Start(totals / totals.sum(axis=0), propped)
+
+
+def with_a_core(mixture: MixtureEstimate, sample: Sample) -> Start:
+    """The mixture's posteriors, with one more component on the densest half of the one that fits worst."""
+    points, weights = sample.distinct
+    joint = np.log(mixture.weights)[:, None] + [part.law.logpdf(points) for part in mixture.parts]
+    posteriors, counts = posteriors_of(joint), weights * sample.effective_size
+    worst = int(np.argmax(mixture.weights * [part.misfit.distance for part in mixture.parts]))
+    rows = points.reshape(len(points), -1)
+    core = CORE * posteriors[worst] * _densest_half(rows, posteriors[worst] * counts)
+    posteriors[worst] -= core
+    posteriors = _without_faint(np.vstack((posteriors, core)))
+    solid = [is_solid(rows[row > 0], (row * counts)[row > 0]) for row in posteriors]
+    return Start(posteriors, tuple(k for k in range(len(solid)) if not solid[k]))
+
+
+def posteriors_of(joint: Floats) -> Floats:
+    """From log weights times densities, a row for each component; equal where every density is 0."""
+    return special.softmax(np.where((joint == -np.inf).all(axis=0), 0.0, joint), axis=0)
+
+
+def _densest_half(points: Floats, counts: Floats) -> Flags:
+    """A heap of a tenth or more; else the smallest ball that holds half, among some about the points."""
+    if counts.max() > counts.sum() / 10:
+        return counts == counts.max()
+    z = standardise(points, robust_frame(points[counts >= counts.mean() / 100]))
+    centres = counts.cumsum().searchsorted(counts.sum() * (np.arange(CENTRES) + 0.5) / CENTRES)
+    radii = (np.hypot.reduce(z - z[centre], axis=1, initial=0.0) for centre in centres)
+    balls = ((np.quantile(r, 0.5, weights=counts, method="inverted_cdf"), r) for r in radii)
+    least, distances = min(balls, key=lambda ball: ball[0])
+    return distances <= least
+
+
+def _on_copies(cloud: Cloud, count: int | None, rng: np.random.Generator) -> Iterator[Start]:
+    partitions = find_clusters(cloud, rng)
+    for cores in partitions:
+        if count not in (None, len(cores), len(cores) + 1):
+            continue
+        groups, strays = _completed(cloud, cores), _strays(cloud, cores)
+        if strays.any() and count != len(groups):
+            yield Start(np.vstack((_overlapping(cloud, groups, strays) * ~strays, strays)), (len(groups),))
+        if count != len(groups) + 1:
+            yield Start(_overlapping(cloud, groups, strays))
+    if count is not None:
+        groups = _completed(cloud, partitions[0 if count > len(partitions[0]) else -1])
+        for tries in (TRIES, *[1] * TRIES):
+            yield Start(_subdivided(cloud, groups, count, tries, rng))
+
+
+def _strays(cloud: Cloud, groups: list[Indices]) -> Flags:
+    """Points in no group, and those so far from theirs that they would drag its density off the rest."""
+    strays = np.ones(len(cloud.counts), bool)
+    for group in groups:
+        points, counts = cloud.spread[group], cloud.counts[group]
+        bulk = points[counts >= counts.mean() / 100]  # points of tiny weight say nothing of the shape
+        radii = np.hypot.reduce(standardise(points, robust_frame(bulk)), axis=1, initial=0.0)
+        median = np.quantile(radii, 0.5, weights=counts, method="inverted_cdf")
+        far = radii > STRAY * (math.log(counts.sum()) + points.shape[1]) * median
+        drags = counts[far] @ radii[far] > DRAG * counts[~far] @ radii[~far]
+        strays[group] = far & (drags and is_solid(cloud.points[group[~far]], counts[~far]))
+    return strays
+
+
+def _overlapping(cloud: Cloud, groups: list[Indices], strays: Flags) -> Floats:
+    """Half a point's own group, and half the posteriors of Gaussians with the groups' moments."""
+    own = np.array([np.bincount(group, minlength=len(strays)) for group in groups], float)
+    joint = _gaussian_joint(cloud, [group[~strays[group]] for group in groups])
+    return _without_faint(own + special.softmax(joint, axis=0) * ~strays)
+
+
+def _completed(cloud: Cloud, groups: list[Indices]) -> list[Indices]:
+    """The groups, with each point that is in none added to the likeliest."""
+    labels = _gaussian_joint(cloud, groups).argmax(axis=0)
+    for k, group in enumerate(groups):
+        labels[group] = k
+    return [np.flatnonzero(labels == k) for k in range(len(groups))]
+
+
+def _gaussian_joint(cloud: Cloud, groups: list[Indices]) -> Floats:
+    _, points, counts = cloud
+    return np.array(
+        [math.log(counts[g].sum()) + gaussian_log_density(points, points[g], counts[g]) for g in groups]
     )
 
 
-def gaussian_starts(
-    points: Floats, weights: Floats, count: int, rng: np.random.Generator
-) -> Iterator[Floats]:
-    """Posteriors of shape (components, points), from the best of several Gaussian mixtures to the worst."""
-    z = points.reshape(len(points), -1)
-    z = (z - z[0]) / np.ptp(z, axis=0)
-    z = z / np.sqrt(np.diag(moments(z, weights)[1]))
-    few, shares = z, weights
-    if len(z) > MOST_POINTS:
-        few, shares = z[rng.choice(len(z), MOST_POINTS, p=weights)], np.full(MOST_POINTS, 1 / MOST_POINTS)
-    fits = [_gaussian_em(few, shares, _nearest_seed(few, shares, count, rng)) for _ in range(TRIES)]
-    for _, posteriors in sorted(fits, key=lambda fit: -fit[0]):
-        yield special.softmax(_log_joint(z, few, posteriors * shares), axis=0)
+def _subdivided(
+    cloud: Cloud, groups: list[Indices], count: int, tries: int, rng: np.random.Generator
+) -> Floats:
+    """Give one more component at a time to the group whose Gaussian mixture gains most by it."""
 
+    def best(group: Indices, parts: int) -> Division:
+        divisions = (divide(cloud.spread[group], cloud.counts[group], parts, rng) for _ in range(tries))
+        return max(divisions, key=lambda division: division.log_likelihood)
 
-def _nearest_seed(z: Floats, weights: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Assign points to seeds that are drawn far apart, as in k-means++."""
-    distances, chances = np.empty((count, len(z))), weights
-    for k in range(count):
-        distances[k] = np.linalg.norm(z - z[rng.choice(len(z), p=chances / chances.sum())], axis=1)
-        chances = weights * distances[: k + 1].min(axis=0) + 1e-300
-    return np.eye(count)[:, distances.argmin(axis=0)] + 1e-6
-
-
-def _log_joint(z: Floats, data: Floats, memberships: Floats) -> Floats:
+    chosen = [divide(cloud.spread[group], cloud.counts[group], 1, rng) for group in groups]
+    offers: dict[int, Division] = {}
+    for _ in range(count - len(groups)):
+        offers = {
+            k: offers.get(k) or best(group, len(chosen[k].posteriors) + 1) for k, group in enumerate(groups)
+        }
+        k = max(offers, key=lambda k: offers[k].log_likelihood - chosen[k].log_likelihood)
+        chosen[k] = offers.pop(k)
     rows = []
-    for weights in memberships + 1e-300:
-        mean, covariance = moments(data, weights)
-        # A few points' worth of a wide prior keeps every component from collapsing.
-        covariance += np.eye(mean.size) * min(0.03 / (len(data) * weights.sum()), 1.0)
-        rows.append(math.log(weights.sum()) + gaussian_log_density(z, mean, covariance))
-    return np.array(rows)
+    for group, (_, shares) in zip(groups, chosen, strict=True):
+        rows.append(np.zeros((len(shares), len(cloud.counts))))
+        rows[-1][:, group] = shares
+    return _without_faint(np.vstack(rows))
 
 
-def _gaussian_em(z: Floats, weights: Floats, posteriors: Floats) -> tuple[float, Floats]:
-    value = -math.inf
-    for _ in range(100):
-        joint = _log_joint(z, z, posteriors * weights)
-        log_f = np.logaddexp.reduce(joint)
-        posteriors, previous, value = np.exp(joint - log_f), value, float(weights @ log_f)
-        if value < previous + 1e-4:
-            break
-    return value, posteriors
+def _without_faint(posteriors: Floats) -> Floats:
+    kept = np.where(posteriors >= FAINT, posteriors, 0.0)
+    return kept / kept.sum(axis=0)

@@ -9,7 +9,7 @@ from rdens.plots.univariate import MOST_POINTS, draw_data
 
 
 def draw_mixture(res: Any, ax: Any) -> Any:
-    sample, names = res._whole._statement.data, res._whole.endog_names
+    sample, names = res._estimate.points, res._names
     if res.ndim == 1:
         draw_data(sample, ax)
         x = np.unique(np.concatenate([part.support for part in res.components]))

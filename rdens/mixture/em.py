@@ -1,0 +1,133 @@
+"""The EM algorithm for a mixture of log-concave densities (Chang and Walther, 2007)."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rdens.arrays import Floats
+from rdens.data.observations import Observations
+from rdens.data.sample import Sample
+from rdens.densities.law import Law
+from rdens.fitting.estimation import estimate
+from rdens.mixture.clusters import is_solid, least_size
+from rdens.mixture.estimate import MixtureEstimate
+from rdens.mixture.start import Start, posteriors_of
+from rdens.solvers.options import Options
+from rdens.spaces.base import Fit
+from rdens.statement import Estimate, Statement
+
+VANISHING = 1e-10  # a smaller posterior is 0, so that a fit need not reach a point that it cannot matter to
+LOOSEST_MESH = 1e-4  # a component's mesh need not be much better than EM's own stopping rule
+
+
+class Collapse(Exception):
+    """A component is closing in on a few points or on a plane, where the likelihood has no bound."""
+
+
+class Component(NamedTuple):
+    """A fit to the rows with these `memberships`, and its log-likelihood of each row."""
+
+    estimate: Estimate
+    memberships: Floats | None
+    log_likelihoods: Floats
+
+
+class EM:
+    """Steps stop once the mean log-likelihood gains less than `tol`."""
+
+    def __init__(self, statement: Statement, tol: float, maxiter: int) -> None:
+        self.statement, self.tol, self.maxiter, data = statement, tol, maxiter, statement.data
+        # A start needs points. One density spreads intervals so that they show no cluster that is not there.
+        self.sample = data.points() if data.exact else estimate(statement, Options(progress=False)).points
+        # Distinct points are fewer, and are in an order that does not depend on the input's.
+        rows, shares = self.sample.distinct
+        self.points = Sample(rows, shares, names=data.names)
+        self.data = self.points if data.exact else data
+        weights = np.ones(len(self.data.rows)) if self.data.row_weights is None else self.data.row_weights
+        self.weights = weights / weights.max() / (weights / weights.max()).sum()
+        self.size = data.effective_size
+
+    def run(self, start: Start, chosen: bool, advance: Callable[[str], None]) -> MixtureEstimate:
+        """Raises `Collapse` if a component does."""
+        memberships = self._floored(start.posteriors, start) * self.points.distinct[1]
+        self._check(self.points, memberships, start)
+        parts = [self._fit(self.points, row, None) for row in memberships]
+        shares = memberships.sum(axis=1)
+        if self.data is not self.points:
+            parts, shares = self._step(parts, shares, start)
+        history = [self._mean_log_likelihood(parts, shares)]
+        converged = False
+        while not converged and len(history) < self.maxiter:
+            new_parts, new_shares = self._step(parts, shares, start)
+            value = self._mean_log_likelihood(new_parts, new_shares)
+            converged = value < history[-1] + self.tol
+            if value > history[-1]:
+                parts, shares = new_parts, new_shares
+                history.append(value)
+            advance(f"mean log-likelihood {history[-1]:.6f}")
+        order = np.argsort([_first_mean(part.estimate.law) for part in parts])
+        trace = self.statement.data.nobs * np.array(history)
+        estimates = [parts[k].estimate for k in order]
+        return MixtureEstimate(self.statement, estimates, shares[order], trace, converged, chosen)
+
+    def _mean_log_likelihood(self, parts: list[Component], shares: Floats) -> float:
+        held = self.weights > 0
+        return float(self.weights[held] @ np.logaddexp.reduce(_log_joint(parts, shares))[held])
+
+    def _step(self, parts: list[Component], shares: Floats, start: Start) -> tuple[list[Component], Floats]:
+        posteriors = posteriors_of(_log_joint(parts, shares))
+        memberships = self._floored(posteriors * (posteriors > VANISHING), start) * self.weights
+        self._check(self.data, memberships, start)
+        return list(map(self._improved, parts, memberships)), memberships.sum(axis=1)
+
+    def _floored(self, posteriors: Floats, start: Start) -> Floats:
+        """A propped component keeps a few observations' worth of all rows, so that it cannot collapse."""
+        floors = np.zeros((len(posteriors), 1))
+        floors[list(start.propped)] = min(least_size(self.data.ndim) / self.size, 0.5)
+        posteriors = np.maximum(posteriors, floors)
+        return posteriors / posteriors.sum(axis=0)
+
+    def _check(self, data: Observations, memberships: Floats, start: Start) -> None:
+        if len(memberships) == 1:
+            return
+        for row in np.delete(memberships, list(start.propped), axis=0):
+            counts = row[row > 0] * self.size
+            if data.exact and not is_solid(data.rows[row > 0].reshape(counts.size, data.ndim), counts):
+                raise Collapse
+            if counts.sum() < least_size(data.ndim) - 1e-6:
+                raise Collapse
+
+    def _improved(self, old: Component, memberships: Floats) -> Component:
+        """Refit, unless little has moved; and keep the new fit only if it is better."""
+        if old.memberships is None:
+            return self._fit(self.data, memberships, None)
+        if np.abs(memberships - old.memberships).sum() < self.tol * memberships.sum():
+            return old
+        new, held = self._fit(self.data, memberships, old.estimate.fit), memberships > 0
+        gain = memberships[held] @ (new.log_likelihoods[held] - old.log_likelihoods[held])
+        return new if gain >= 0 else old
+
+    def _fit(self, data: Observations, memberships: Floats, start: Fit | None) -> Component:
+        share, tol = data.reweighted(memberships), min(self.tol, LOOSEST_MESH) if data.ndim > 1 else None
+        if not data.exact:
+            try:
+                share.check()
+            except ValueError:  # the component's intervals all hold one point
+                raise Collapse from None
+        found = estimate(replace(self.statement, data=share), Options(tol=tol, start=start, progress=False))
+        if not found.certificate.passed:
+            raise Collapse
+        return Component(
+            found, memberships if data is self.data else None, self.data.log_likelihoods(found.law)
+        )
+
+
+def _log_joint(parts: list[Component], shares: Floats) -> Floats:
+    return np.log(shares)[:, None] + [part.log_likelihoods for part in parts]
+
+
+def _first_mean(law: Law) -> float:
+    points, masses = law.quadrature()
+    return float(masses @ points.reshape(masses.size, -1)[:, 0])

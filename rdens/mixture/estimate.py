@@ -1,0 +1,62 @@
+"""A fitted mixture, before it is dressed as results."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rdens.arrays import Floats
+from rdens.certificate.kuiper import Misfit
+from rdens.certificate.misfit import misfit_of
+from rdens.data.sample import Sample
+from rdens.densities.law import Law
+from rdens.densities.mixed import mixture_of
+from rdens.statement import Estimate, Statement
+
+
+@dataclass(eq=False)
+class MixtureEstimate:
+    """The components' `parts` and `weights`, for the data of `statement`.
+
+    `history` has the log-likelihood after each step. `chosen` says that the data chose the number of parts.
+    """
+
+    statement: Statement
+    parts: list[Estimate]
+    weights: Floats
+    history: Floats
+    converged: bool
+    chosen: bool
+
+    @cached_property
+    def law(self) -> Law:
+        return mixture_of([part.law for part in self.parts], self.weights)
+
+    @cached_property
+    def points(self) -> Sample:
+        """The data, with any interval spread as the components spread it."""
+        data = self.statement.data
+        if data.exact:
+            return data.points()
+        rows, shares = zip(*(part.points.distinct for part in self.parts), strict=True)
+        weights = np.concatenate(list(map(np.multiply, self.weights, shares)))
+        return Sample(
+            np.concatenate(rows), weights, False, data.names, (round(data.nobs), data.effective_size)
+        )
+
+    @cached_property
+    def widened(self) -> list[Law]:
+        """Each component's predictive law, for its own share of the data."""
+        from rdens.densities.predictive import predictive_law
+
+        data, laws = self.statement.data, []
+        for part, weight in zip(self.parts, self.weights, strict=True):
+            size = max(round(weight * data.nobs), 1), max(weight * data.effective_size, 1.0)
+            laws.append(
+                predictive_law(part.law, Sample(*part.points.distinct, reduced=size), self.statement.bounds)
+            )
+        return laws
+
+    @cached_property
+    def misfit(self) -> Misfit:
+        return misfit_of(self.points, self.law)

@@ -1,0 +1,49 @@
+"""Which start a mixture is fitted from, and how many components it ends with."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from rdens.errors import NoSolutionError
+from rdens.mixture.em import EM, Collapse
+from rdens.mixture.estimate import MixtureEstimate
+from rdens.mixture.start import starts, with_a_core
+
+# A cluster keeps its one component unless the mixture misplaces this much probability. That is about how
+# far a lognormal, or a t with 2 degrees of freedom, is from the log-concave class.
+POOR_FIT = 0.1
+MOST_ADDED = 8  # each halves the part that fits badly, so these reach a peak that holds under 1%
+BETTER = 0.95  # an added component must cut the misfit to this share, which is more than chance does
+
+
+def fit_mixture(
+    em: EM, count: int | None, rng: np.random.Generator, advance: Callable[[str], None]
+) -> MixtureEstimate:
+    """From the first start at which no component collapses. A `count` of None is left to the data."""
+    for start in starts(em.sample, count, rng):
+        with suppress(Collapse):
+            found = em.run(start, count is None, advance)
+            return found if count else _repaired(em, found, rng, advance)
+    raise NoSolutionError(
+        "From every start, a component collapsed onto a few points or a plane. "
+        "Use fewer components, or remove heaps of tied values."
+    )
+
+
+def _repaired(
+    em: EM, found: MixtureEstimate, rng: np.random.Generator, advance: Callable[[str], None]
+) -> MixtureEstimate:
+    """Add components for as long as the mixture fits badly, and each makes it fit better."""
+    for _ in range(MOST_ADDED):
+        if not (found.misfit.rejected and found.misfit.distance > POOR_FIT):
+            break
+        better = []
+        for start in (with_a_core(found, em.sample), next(starts(em.sample, len(found.parts) + 1, rng))):
+            with suppress(Collapse):
+                larger = em.run(start, True, advance)
+                better += [larger] * (larger.misfit.distance < BETTER * found.misfit.distance)
+        if not better:
+            break
+        found = max(better, key=lambda mixture: mixture.history[-1])
+    return found
