@@ -13,7 +13,6 @@ from rdens.numerics.family import RenyiFamily
 from rdens.regularizers.base import Ends, Regularizer
 
 MAX_NODES, MAX_PLANE_NODES = 20_000, 40_000  # beyond these, rounding swamps third differences, or time does
-MOST_VERTICES = 4000  # of a mesh in three dimensions, at the default tolerance; the cost is near their cube
 
 Axis = int | Floats
 

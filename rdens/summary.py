@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rdens.problem import MOST_VERTICES
 from rdens.tables import Entries, TextSummary, numbers
 
 if TYPE_CHECKING:
@@ -78,8 +77,6 @@ def _notes(res: "KDEConvexResults") -> list[str]:
             f"Re-meshing took {res.iterations} rounds. The last few gained {res.certificate.gain:.1e}, "
             f"against a limit of {res.certificate.gain_tol:.1e}."
         )
-        if res.ndim == 3 and 0.9 * MOST_VERTICES < len(res.knots) <= MOST_VERTICES < len(res.model.endog):
-            notes.append(f"The mesh was held to {MOST_VERTICES:,} vertices; a smaller tol lifts that cap.")
     if res.llf == -np.inf:
         sample = res._statement.data
         weights = np.ones(len(sample.rows)) if sample.row_weights is None else sample.row_weights

@@ -1,4 +1,4 @@
-"""The checks that points in several dimensions have a density."""
+"""The checks that points in several dimensions can be fitted."""
 
 import math
 
@@ -8,11 +8,14 @@ from rdens.arrays import Floats
 from rdens.data.sample import NARROWEST, WIDEST, Sample
 
 MAX_DIMENSIONS = 6
+# The most distinct points in each dimension above two. Their mesh has about 300,000 simplices, and a fit
+# takes a few minutes and a gigabyte.
+MOST_POINTS = {3: 50_000, 4: 5_000, 5: 2_000, 6: 500}
 FLATS = ("at one point", "on a line", "in a plane")
 
 
 def check_cloud(sample: Sample) -> None:
-    """Refuse multivariate data that no density fits."""
+    """Refuse multivariate data that no density fits, or that are too many to fit."""
     rows, ndim = sample.rows.shape
     if ndim > MAX_DIMENSIONS:
         hint = "Rows are observations: transpose it." if rows < ndim else "Select or project columns first."
@@ -25,6 +28,12 @@ def check_cloud(sample: Sample) -> None:
         raise ValueError(
             f"Too few points: {ndim} dimensions need {ndim + 1} distinct points with positive weight, "
             f"and there are {len(points)}.{hint}"
+        )
+    if len(points) > MOST_POINTS.get(ndim, math.inf):
+        raise ValueError(
+            f"endog has {len(points):,} distinct rows, and the limit in {ndim} dimensions is "
+            f"{MOST_POINTS[ndim]:,}. Fit a random subset of the rows, round the values so that rows coincide, "
+            "or use fewer columns."
         )
     spans = np.array([high - low for low, high in sample.extent])
     decades = np.log10(spans[spans > 0])

@@ -11,6 +11,7 @@ from rdens.fitting.problems import solve_problem
 from rdens.problem import Problem
 from rdens.solvers.options import Options
 from rdens.spaces.base import Fit
+from rdens.spaces.proof import Proof
 from rdens.statement import CensoredEstimate, Estimate, Statement
 
 
@@ -29,8 +30,14 @@ def estimate(statement: Statement, options: Options) -> Estimate:
 def certified(statement: Statement, problem: Problem, fit: Fit, tol: float, reason: str = "") -> Estimate:
     """A fit, fresh or loaded, with its certificate computed."""
     if statement.data.exact:
-        return Estimate(statement, problem, fit, Certificate(problem, fit, tol), reason)
+        return Estimate(statement, problem, fit, Certificate(problem, fit, tol, _find_proof), reason)
     completion = Completion.of(cast(IntervalSample, statement.scaled), problem, fit)
     return CensoredEstimate(
         statement, problem, fit, CensoredCertificate(completion, problem, fit, tol), reason
     )
+
+
+def _find_proof(problem: Problem, fit: Fit, goal: float, progress: bool | None) -> Proof:
+    from rdens.solvers.remesh.proving import find_proof  # slow to import, and no use in one dimension
+
+    return find_proof(problem, fit, goal, progress)

@@ -11,6 +11,7 @@ from rdens.io.densities import check_within_reach, read_density, write_density
 from rdens.io.fields import Field, encode_number
 from rdens.io.models import read_domain, read_regularizer, write_domain, write_regularizer
 from rdens.io.observations import read_observations, read_points, write_observations
+from rdens.io.proofs import read_proof, write_proof
 from rdens.numerics.family import RenyiFamily
 from rdens.problem import Problem
 from rdens.spaces.base import Fit, Report
@@ -33,7 +34,12 @@ def write_estimate(estimate: Estimate) -> dict[str, Any]:
         },
         "problem": None if problem.sample is statement.data else derived,
         "density": write_density(fit, statement.restoration),
-        "dual": {"multipliers": fit.multipliers, "lam": fit.lam, "tolerance": estimate.certificate.tol},
+        "dual": {
+            "multipliers": fit.multipliers,
+            "lam": fit.lam,
+            "tolerance": estimate.certificate.tol,
+            "proof": write_proof(fit.proof),
+        },
         "search": {
             "solver": fit.report.solver,
             "iterations": fit.report.iterations,
@@ -110,6 +116,7 @@ def _with_dual(fit: Fit, problem: Problem, dual: Field, search: Field) -> Fit:
         multipliers=dual["multipliers"].floats((None,), finite=False) if dual["multipliers"] else None,
         lam=dual["lam"].number(0.0) if dual["lam"] else None,
         path=search["lam_path"].floats((None, 3), finite=False) if search["lam_path"] else None,
+        proof=read_proof(dual.get("proof"), problem),
     )
     dual["lam"].require(problem.regularizer.admits(fit.lam), "must be that of the regularizer")
     space = fit.space

@@ -35,7 +35,7 @@ class Series(NamedTuple):
 def series(power: float, rho: float, ndim: int, degree: int, accuracy: float) -> Series:
     """For moments of this `degree`, 1 or 2, in the barycentric coordinates, to a relative `accuracy`."""
     k = np.arange(TERMS)
-    taylor: Floats = np.cumprod(np.r_[1.0, (k * rho - power) / (k + 1)])
+    taylor = np.cumprod(np.r_[1.0, (k * rho - power) / (k + 1)]).astype(float)
     largest = min(WIDEST / max(abs(power), 0.01), 0.7 / max(abs(rho), 0.01))  # the series ends at 1 / rho
     radii = np.arange(1, RADII + 1)[:, None] * largest / RADII
     sizes = np.abs(taylor) * radii ** np.arange(TERMS + 1)

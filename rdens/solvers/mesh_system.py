@@ -6,14 +6,14 @@ import numpy as np
 import qdldl
 from scipy import sparse
 
-from rdens.arrays import Floats, Indices, kernel, leaf_kernel
+from rdens.arrays import Floats, Indices, leaf_kernel
 from rdens.numerics.frontal import FrontalCholesky
 from rdens.numerics.mesh import Creases
 from rdens.numerics.simplex_integrals import hat_integrals
 from rdens.solvers import interior_point as ipm
 
-PROBES = 32
-NEAREST_POLE = 1e-10
+PROBES = 32  # the trace is then within about a quarter of its square root
+NEAREST_POLE = 1e-10  # of f, in 1 - rho u; any closer and rounding swamps the integrals
 GIVE = 1e-9  # a crease any stiffer would round the Hessian out of the normal equations
 
 
@@ -59,8 +59,7 @@ class MeshSystem:
         size, count = weights.size, len(self.creases.vertices)
         self.rows = np.zeros((3, count))
         self.rows[ipm.WEIGHT] = 1 / max(count, 1)
-        self._slots, indices, starts = _pattern(simplices, self.creases.vertices, size)
-        self._matrix = sparse.csc_matrix((np.empty(indices.size), indices, starts), shape=(size, size))
+        self._slots, self._matrix = _pattern(simplices, self.creases.vertices, size)
         self._factors: ColumnCholesky | FrontalCholesky = ColumnCholesky(self._matrix)
         if points is not None and points.shape[1] > 2:
             self._factors = FrontalCholesky(self._matrix, points)
@@ -142,32 +141,52 @@ def _step_limit(u: Floats, du: Floats, rho: float) -> float:
     return length if math.isfinite(length) else 0.0
 
 
-@kernel
-def _pattern(simplices: Indices, stencils: Indices, size: int) -> tuple[Indices, np.ndarray, np.ndarray]:
-    """The upper triangle in compressed columns, and the slot of each term, in the order of `_assemble`."""
-    terms = size + (simplices.size * (simplices.shape[1] + 1) + stencils.size * (stencils.shape[1] + 1)) // 2
-    rows, following, first = np.empty(terms, np.int64), np.empty(terms, np.int64), np.empty(size, np.int64)
-    for v in range(size):
-        rows[v], following[v], first[v] = v, -1, v
-    term = size
-    for table in (simplices, stencils):
+def _pattern(simplices: Indices, stencils: Indices, size: int) -> tuple[np.ndarray, sparse.csc_matrix]:
+    """The slot of each term, in the order of `_assemble`, and the upper triangle whose entries those are."""
+    terms = size + sum(table.size * (table.shape[1] + 1) // 2 for table in (simplices, stencils))
+    slots, starts = np.empty(terms, np.uint32), np.zeros(size + 1, np.int32)
+    rows = np.empty(min(terms, size * (size + 1) // 2), np.int32)
+    links = np.empty(simplices.size + stencils.size, np.int32)
+    _fill_pattern(simplices, stencils, np.full((2, size), -1), links, slots, rows, starts)
+    return slots, sparse.csc_matrix((np.empty(starts[-1]), rows[: starts[-1]].copy(), starts), (size, size))
+
+
+@leaf_kernel
+def _fill_pattern(
+    simplices: Indices,
+    stencils: Indices,
+    scratch: Indices,
+    links: np.ndarray,
+    slots: np.ndarray,
+    rows: np.ndarray,
+    starts: np.ndarray,
+) -> None:
+    """Column by column, through `links`, a list for each vertex of its places in the two flattened tables."""
+    first, latest, size, count = scratch[0], scratch[1], scratch.shape[1], 0
+    simplex_terms = simplices.size * (simplices.shape[1] + 1) // 2
+    for table, offset in ((simplices, 0), (stencils, simplices.size)):
         for s in range(len(table)):
             for i in range(table.shape[1]):
-                for j in range(i + 1):
-                    rows[term], column = min(table[s, i], table[s, j]), max(table[s, i], table[s, j])
-                    following[term], first[column] = first[column], term
-                    term += 1
-    slots, latest = np.empty(terms, np.int64), np.full(size, -1)
-    indices, starts, count = np.empty(terms, np.int32), np.zeros(size + 1, np.int32), 0
+                place = offset + s * table.shape[1] + i
+                links[place], first[table[s, i]] = first[table[s, i]], place
     for column in range(size):
-        term = first[column]
-        while term >= 0:
-            if latest[rows[term]] < starts[column]:
-                latest[rows[term]], indices[count] = count, rows[term]
-                count += 1
-            slots[term], term = latest[rows[term]], following[term]
+        place, slots[column], rows[count], count = first[column], count, column, count + 1
+        while place >= 0:
+            is_stencil = place >= simplices.size
+            table = stencils if is_stencil else simplices
+            width, within = np.uint32(table.shape[1]), np.uint32(place - is_stencil * simplices.size)
+            s, i = np.int64(within // width), np.int64(within % width)
+            base = size + is_stencil * simplex_terms + s * (table.shape[1] * (table.shape[1] + 1) // 2)
+            for j in range(table.shape[1]):
+                row = table[s, j]
+                if row < column:
+                    if latest[row] < starts[column]:
+                        latest[row], rows[count], count = count, row, count + 1
+                    slots[base + max(i, j) * (max(i, j) + 1) // 2 + min(i, j)] = latest[row]
+                elif j == i:
+                    slots[base + i * (i + 3) // 2] = starts[column]
+            place = links[place]
         starts[column + 1] = count
-    return slots, indices[:count], starts
 
 
 @leaf_kernel
@@ -176,7 +195,7 @@ def _assemble(
     coefficients: Floats,
     stiffness: Floats,
     damping: Floats,
-    slots: Indices,
+    slots: np.ndarray,
     entries: Floats,
 ) -> None:
     for k in range(entries.size):
@@ -185,13 +204,13 @@ def _assemble(
     for s in range(len(hessians)):
         for i in range(hessians.shape[1]):
             for j in range(i + 1):
-                entries[np.uint64(slots[term])] += hessians[s, i, j]
+                entries[slots[term]] += hessians[s, i, j]
                 term += np.uint64(1)
     for row in range(len(coefficients)):
         for i in range(coefficients.shape[1]):
             scaled = stiffness[row] * coefficients[row, i]
             for j in range(i + 1):
-                entries[np.uint64(slots[term])] += scaled * coefficients[row, j]
+                entries[slots[term]] += scaled * coefficients[row, j]
                 term += np.uint64(1)
     for v in range(damping.size):
         # The factor outweighs rounding, so that no pivot turns negative.

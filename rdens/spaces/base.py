@@ -11,6 +11,7 @@ from rdens.arrays import Floats, Indices
 from rdens.densities.law import Law
 from rdens.numerics.family import RenyiFamily, log_drops
 from rdens.problem import Problem
+from rdens.spaces.proof import Proof
 
 NATIVE_TOL = 1e-8
 
@@ -34,7 +35,8 @@ class Fit:
 
     `multipliers` are the dual variables h, term after term, where the data and u do not determine them.
     `lam` is a penalty's weight in the data's units, also where a budget fixed it. `path` has a row of lam,
-    degrees of freedom and score for each fit tried in choosing lam.
+    degrees of freedom and score for each fit tried in choosing lam. A fit on a mesh keeps the best `proof`
+    that has been found for it.
     """
 
     space: "Space"
@@ -45,6 +47,7 @@ class Fit:
     multipliers: Floats | None = None
     lam: float | None = None
     path: Floats | None = None
+    proof: Proof | None = None
 
     def log_density(self) -> Floats:
         """log f where u is given, in the data's units."""

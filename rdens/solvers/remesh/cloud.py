@@ -18,14 +18,15 @@ from rdens.solvers.mesh_system import MeshSystem
 from rdens.spaces.base import Fit
 from rdens.spaces.triangulation import Triangulation
 
-MAX_STEPS = 100
-OFFSET = 3.0  # u + OFFSET is the height that a shake multiplies
+MAX_STEPS = 100  # of the interior-point method, which usually takes 10 to 40
+OFFSET = 3.0  # u + OFFSET is the height that a shake multiplies, so that the peak moves too
 STEEPEST = 1e9  # a slope of u beyond which the hull cannot be trusted
-CANDIDATES = 2.0  # for each vertex
-TAILS = 0.3  # how strongly the candidates favour the tails
+CANDIDATES = 2.0  # for each vertex; more slow a round by more than they add to its gain
+TAILS = 0.3  # how strongly the candidates favour the tails, where a larger share of the points are knots
 SHAKE = 0.01  # times the root of the level; much more destroys the mesh's memory, and the rounds jam
 GUIDE, SPRING = 0.6, 2.0  # the guide's size beside the random moves, and its springs' beside the Hessian
 FIRST_GAP, FIRST_ROOM = 20.0, 0.1  # the interior-point method's start, by the level and by its root
+HEAVIEST_FLOOR = 1e-10  # under a weight; the certificate's tolerance is a hundred times this
 
 
 class MeshFit(NamedTuple):
@@ -55,25 +56,24 @@ class Round(NamedTuple):
 class Cloud:
     """The distinct points in standard coordinates, ordered by radius so no choice depends on the axes."""
 
-    def __init__(self, problem: Problem, most_vertices: float) -> None:
-        self.most_vertices = most_vertices
+    def __init__(self, problem: Problem, frame: Floats | None = None) -> None:
         rows, weights = problem.sample.distinct
         self.alpha, self.rho = problem.family.alpha, problem.family.rho
-        self.frame = robust_frame(rows)
+        self.frame = robust_frame(rows) if frame is None else frame
         points = standardise(rows, self.frame)
         radii = np.sqrt(np.einsum("ij,ij->i", points, points))
-        order = radii.argsort()
+        self.order = order = radii.argsort()
         self.rows, self.points, self.radii = rows[order], points[order], radii[order]
         self.weights, self.hull = weights[order], Hull(self.points)
         # A gentle shake is the surest, and a harder one keeps the mesh of a large sample small.
         thousands = problem.sample.effective_size / 1000
         hardness = np.clip(min(thousands**0.3, thousands), 0.1, 3) * (1 if rows.shape[1] == 2 else 2)
         self.shake_size = SHAKE * hardness / np.clip(self.alpha, 0.5, 1)
-        self.rng, self.floor = np.random.default_rng(0), 1e-10
+        self.rng, self.floor = np.random.default_rng(0), HEAVIEST_FLOOR
 
     def cold_start(self) -> MeshFit:
         """The best of a few cones, on a coarse mesh."""
-        chosen = self._with_candidates(self.hull.corners, 2 * math.sqrt(self.radii.size))
+        chosen = self.with_candidates(self.hull.corners, 2 * math.sqrt(self.radii.size))
         shares = (self.weights + 1e-6 / self.radii.size) / (1 + self.radii**2)
         z = standardise(self.rows[chosen], rounded_frame(self.frame, self.points, shares)[0])
         cone = np.hypot(np.linalg.norm(z, axis=1), 1.0) - 1.0
@@ -92,7 +92,7 @@ class Cloud:
             self.rows[:, 1], start.space.nodes[:, 1]
         )
         chosen = np.union1d(np.flatnonzero(shared), self.hull.corners)
-        chosen = self._with_candidates(chosen, len(start.space.nodes) - shared.sum())
+        chosen = self.with_candidates(chosen, len(start.space.nodes) - shared.sum())
         u = start.space.values_at(start.u, self.rows[chosen])
         if start.rho != self.rho:
             u = box_coxes(np.minimum(log_drops(u, start.rho), 30 / max(1, abs(self.rho))), self.rho)
@@ -103,9 +103,7 @@ class Cloud:
 
     def relax(self, fit: MeshFit, level: float, goal: float, *, strict: bool = False) -> Round:
         """Solve on the fit's mesh to within `goal`, expecting to gain about `level`."""
-        # A tiny weight sends its vertex towards infinity. The floor stops it, moving F by under the goal.
-        self.floor = min(self.floor, (0.01 * goal) ** (1 / min(max(self.alpha, 0.1), 0.5)))
-        mesh, weights = fit.mesh, np.maximum(fit.weights, self.floor)
+        mesh, weights = fit.mesh, self.floored(fit.weights, goal)
         system = MeshSystem(
             mesh.creases,
             mesh.simplices,
@@ -128,7 +126,7 @@ class Cloud:
     def shake(self, solved: Round, level: float) -> MeshFit:
         """The same function on a new mesh: old vertices are raised, candidates lowered, and all guided."""
         fit, count = solved.fit, solved.fit.u.size
-        chosen = self._with_candidates(fit.chosen, min(CANDIDATES * count, self.most_vertices - count))
+        chosen = self.with_candidates(fit.chosen, CANDIDATES * count)
         u, guide = (
             np.concatenate((values, fit.mesh.interpolate(values, self.points[chosen[count:]], extend=True)))
             for values in (fit.u, _guide(solved))
@@ -140,7 +138,21 @@ class Cloud:
         mesh, kept = self._triangulate(chosen, u, self.shake_size * size * level**0.5 * moves)
         return MeshFit(mesh, chosen[kept], mesh.bin(self.points, self.weights), u[kept], fit.unit, fit.score)
 
-    def _with_candidates(self, chosen: Indices, count: float) -> Indices:
+    def beneath(self, u: Floats) -> MeshFit:
+        """The largest convex function below heights at all the points."""
+        u = (u - u.min()) / (1 - self.rho * u.min())
+        u = np.minimum(u, STEEPEST * (1 + self.radii))
+        chosen = self.with_candidates(self.hull.corners, math.inf)
+        mesh, kept = self._triangulate(chosen, u[chosen], 1e-9 * self.rng.random(chosen.size))
+        return self._normalised(mesh, chosen[kept], mesh.bin(self.points, self.weights), u[chosen[kept]])
+
+    def floored(self, weights: Floats, goal: float) -> Floats:
+        """A tiny weight sends its vertex towards infinity. The floor stops it, moving F by under the goal."""
+        self.floor = min(self.floor, (0.01 * goal) ** (1 / min(max(self.alpha, 0.1), 0.5)))
+        return np.maximum(weights, self.floor)
+
+    def with_candidates(self, chosen: Indices, count: float) -> Indices:
+        """The chosen points, and about `count` others."""
         free = self.weights > self.floor  # a weightless point is never a knot, and only stiffens the mesh
         free[chosen] = False
         others = np.flatnonzero(free)

@@ -1,0 +1,186 @@
+"""Subgradient descent on the exact objective; docs/multivariate.md derives it.
+
+Let u hold a height at every point, and let F_T(u) = w'u + the integral of Psi(u interpolated on T). The
+objective F is the largest F_T, which the lower hull T of u attains. Its subgradient is w - m, where m holds
+the masses of f under the hat functions of T. Steps against it settle into a jitter about the optimum, and
+the hulls that they visit then average out to a nearly balanced dual, which bounds F from below.
+
+The constants were tuned together, on normal, skewed, heavy-tailed and rounded samples in 2 to 4 dimensions.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import cKDTree
+
+from rdens.arrays import Floats, Indices
+from rdens.errors import ConvergenceError
+from rdens.numerics.hull import Hull
+from rdens.numerics.simplex_integrals import hat_masses, log_power_mean
+
+# A rate is the step in log f at a point whose mass is off by its whole weight.
+FASTEST = 0.15  # the most that a boost may make of a rate, short of Newton's step under momentum
+EDGE = 0.1  # where alpha > 1, about the mean of f^rho under the hat of a point at which f is 0
+RUNAWAY = 0.03  # a rise in F this large means that the jitter feeds on itself, and the rate must fall
+MEMORY = 0.85  # of the running mean of a point's squared noise
+MOMENTUM, LOOKAHEAD = 0.9, 1.2  # these move the noise to high frequencies, where an average cancels it
+BUMP_CAP = 0.05  # a bump over k points has k times the rate, up to this, since bumps of all sizes add up
+TILT = 0.3  # the share of Newton's step taken in the affine directions, which have no noise
+MASS_ACCURACY = 1e-7  # far below any gap that descent can close
+WINDOW_LEVELS = 64  # the window's weights are whole numbers up to this, so that a proof's check is exact
+
+
+class Probe(NamedTuple):
+    """F's `value` and `gradient` at `u`, and the lower hull that gave them, with volumes in the fit's unit."""
+
+    u: Floats
+    value: float
+    gradient: Floats
+    simplices: Indices
+    volumes: Floats
+
+
+class Average(NamedTuple):
+    """The probe at the `centre` of a run of steps, and the two parts of its distance from a lower bound on F.
+
+    The `jitter` is what the hulls visited lose at the centre, and falls with the rate. The `imbalance` is
+    Newton's estimate of what their mean gradient could still gain, and falls with the square of the steps.
+    Both are divided by the `scale` of F, the integral of f^alpha, which puts them in units of log f.
+    """
+
+    centre: Probe
+    jitter: float
+    imbalance: float
+    scale: float
+
+    @property
+    def gap(self) -> float:
+        return self.jitter + self.imbalance
+
+    @property
+    def bound(self) -> float:
+        return self.centre.value - self.gap * self.scale
+
+
+class Descent:
+    """The heights `u` at the points of `hull`, on their way down F. `advance` is called after each step."""
+
+    def __init__(
+        self, hull: Hull, weights: Floats, u: Floats, unit: float, rho: float, advance: Callable[[], None]
+    ) -> None:
+        self.hull, self.weights, self.unit, self.rho, self._advance = hull, weights, unit, rho, advance
+        self._rng = np.random.default_rng(0)
+        self.best_u, self.best_value, self.safe_rate = u, math.inf, math.inf
+        self._restart()
+        self.probe(self.u)
+        self._spread, self._bump_sizes = _bumps(hull.points)
+        self._gather = self._spread.T.tocsr()
+        self._bump_weights = self._gather @ weights + self._bump_sizes / u.size
+        self._affine = np.linalg.qr(np.column_stack((hull.points, np.ones(u.size)))).Q
+
+    def _restart(self) -> None:
+        """Go back to the best heights seen, at rest."""
+        self.u = self._jiggled(self.best_u, 1e-7)  # a fit is flat in places, and hulls need generic heights
+        self._velocity, self._last_gradient = np.zeros((2, self.u.size))
+        self._boosts, self._noise = np.ones((2, self.u.size))
+
+    def settle(self, first_rate: float, last_rate: float, steps: int) -> None:
+        """Descend at a falling rate, boosting each point by as much as its gradient is free of noise."""
+        for rate in np.geomspace(first_rate, last_rate, steps):
+            probe = self.probe(self.u)
+            gradient = probe.gradient
+            change = np.minimum(np.abs(gradient - self._last_gradient) / self.weights, 1e3)
+            hidden = gradient >= self.weights  # its gradient is steady only until it is next seen
+            self._noise = MEMORY * self._noise + (1 - MEMORY) * np.maximum(change**2, hidden + 1e-30)
+            self._boosts, self._last_gradient = np.clip(self._noise**-0.5, 1, FASTEST / rate), gradient
+            self._step(probe, rate)
+
+    def hold(self, rate: float, steps: int, visit: Callable[[Probe, int], None] | None = None) -> Average:
+        """Jitter at a steady rate, and average under a sine window. `visit` gets each probe and its weight."""
+        counts = np.ceil(WINDOW_LEVELS * np.sin(np.pi * (np.arange(steps) + 0.5) / steps)).astype(int)
+        u, gradient, intercept = np.zeros(self.u.size), np.zeros(self.u.size), 0.0
+        for count, share in zip(counts, counts / counts.sum(), strict=True):
+            probe = self.probe(self.u)
+            u, gradient = u + share * probe.u, gradient + share * probe.gradient
+            intercept += share * (probe.value - probe.gradient @ probe.u)
+            if visit is not None:
+                visit(probe, count)
+            self._step(probe, rate)
+        centre, scale = self.probe(u), float(self.weights @ (1 - self.rho * u))
+        # The Hessian's diagonal is about 2 / (d + 2) of the mass, over 1 - rho u.
+        masses = np.maximum(self.weights, self.weights - gradient)
+        newton = (self.hull.points.shape[1] + 2) / 4 * (gradient**2 / masses) @ self._bases(u)
+        return Average(
+            centre, (centre.value - intercept - gradient @ centre.u) / scale, newton / scale, scale
+        )
+
+    def probe(self, u: Floats) -> Probe:
+        for size in (1e-7, 1e-6, 1e-5, 1e-4, 1e-3):
+            if (floors := self.hull.floors(u)) is not None:
+                break
+            u = self._jiggled(u, size)
+        else:
+            raise ConvergenceError(
+                "Rounding keeps the points from being triangulated. Remove extreme outliers."
+            )
+        simplices, volumes = floors[0], floors[1] / self.unit
+        masses = hat_masses(u, simplices, volumes, self.rho, MASS_ACCURACY)
+        value = self.weights @ u + entropy_term(u, simplices, volumes, masses, self.rho)
+        if value < self.best_value:
+            self.best_u, self.best_value = u, float(value)
+        self._advance()
+        return Probe(u, float(value), self.weights - masses, simplices, volumes)
+
+    def _bases(self, u: Floats) -> Floats:
+        """The change in u that changes log f by 1; where alpha > 1, kept from vanishing with f."""
+        return np.maximum(1 - self.rho * u, 0.0) + EDGE * np.clip(self.rho, 0.0, 1.0)
+
+    def _jiggled(self, u: Floats, size: float) -> Floats:
+        return u + size * (self._bases(u) + 1e-3 * np.abs(u)) * self._rng.random(u.size)
+
+    def _step(self, probe: Probe, rate: float) -> None:
+        rate, gradient, bases = min(rate, self.safe_rate), probe.gradient, self._bases(self.u)
+        if not probe.value - self.best_value <= RUNAWAY * (self.weights @ self._bases(self.best_u)):
+            self.safe_rate = rate / 2
+            self._restart()
+            return
+        roots, affine = np.sqrt(bases), self._affine
+        bump_rates = np.minimum(rate * self._bump_sizes, BUMP_CAP) / self._bump_weights
+        push = rate * self._boosts * bases * gradient / self.weights
+        push += roots * (self._spread @ (bump_rates * (self._gather @ (roots * gradient))))
+        tilt = affine @ np.linalg.solve((affine.T * (self.weights / bases)) @ affine, affine.T @ gradient)
+        room = 0.5 * bases / max(1.0, abs(self.rho)) + 0.25 * (self.rho >= 0) * np.maximum(self.u, 0.0)
+        self._velocity = np.clip(MOMENTUM * self._velocity + push + TILT * tilt, -room, room)
+        self.u = self.u - np.clip(self._velocity + LOOKAHEAD * push, -room, room)
+
+
+def entropy_term(u: Floats, simplices: Indices, volumes: Floats, masses: Floats, rho: float) -> float:
+    """The integral of Psi, up to a constant, given the hat `masses` of f."""
+    alpha = 1 + rho
+    if abs(alpha) > 0.1:
+        return float(masses @ (1 - rho * u)) / alpha
+    mean = log_power_mean(u, simplices, volumes, alpha, rho)  # dividing by alpha would cost the digits
+    return float(volumes.sum()) * (math.expm1(alpha * mean) / alpha if alpha else mean)
+
+
+def _bumps(points: Floats) -> tuple[sparse.csr_matrix, Floats]:
+    """Smooth bumps, as columns, about every 4th, 16th, ... point; and how many points each stands for.
+
+    Re-triangulating a flat region moves mass only locally, so the gradient's noise mostly cancels under a
+    wide bump, which can therefore take a long step.
+    """
+    size, ndim = points.shape
+    blocks, sizes, stride, near = [sparse.csr_matrix((size, 0))], [np.zeros(0)], 4, ndim + 2
+    while size > stride * (near + 1):
+        centres = points[stride // 2 :: stride]
+        distances, which = cKDTree(centres).query(points, near + 1)
+        shares = (1 - distances[:, :-1] / (distances[:, -1:] * (1 + 1e-6) + 1e-300)) ** 2
+        shares /= shares.sum(axis=1, keepdims=True)
+        entries = shares.ravel(), which[:, :-1].ravel(), np.arange(size + 1) * near
+        blocks.append(sparse.csr_matrix(entries, (size, len(centres))))
+        sizes.append(np.full(len(centres), float(stride)))
+        stride *= 4
+    return sparse.hstack(blocks, "csr"), np.concatenate(sizes)
