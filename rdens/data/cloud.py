@@ -32,8 +32,8 @@ def check_cloud(sample: Sample) -> None:
     if len(points) > MOST_POINTS.get(ndim, math.inf):
         raise ValueError(
             f"endog has {len(points):,} distinct rows, and the limit in {ndim} dimensions is "
-            f"{MOST_POINTS[ndim]:,}. Fit a random subset of the rows, round the values so that rows coincide, "
-            "or use fewer columns."
+            f"{MOST_POINTS[ndim]:,}. Fit a random subset of the rows, round the values so that rows "
+            "coincide, or use fewer columns."
         )
     spans = np.array([high - low for low, high in sample.extent])
     decades = np.log10(spans[spans > 0])

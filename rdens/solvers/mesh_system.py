@@ -175,16 +175,16 @@ def _fill_pattern(
             is_stencil = place >= simplices.size
             table = stencils if is_stencil else simplices
             width, within = np.uint32(table.shape[1]), np.uint32(place - is_stencil * simplices.size)
-            s, i = np.int64(within // width), np.int64(within % width)
-            base = size + is_stencil * simplex_terms + s * (table.shape[1] * (table.shape[1] + 1) // 2)
+            holder, corner = np.int64(within // width), np.int64(within % width)
+            base = size + is_stencil * simplex_terms + holder * (table.shape[1] * (table.shape[1] + 1) // 2)
             for j in range(table.shape[1]):
-                row = table[s, j]
+                row, high, low = table[holder, j], max(int(corner), j), min(int(corner), j)
                 if row < column:
                     if latest[row] < starts[column]:
                         latest[row], rows[count], count = count, row, count + 1
-                    slots[base + max(i, j) * (max(i, j) + 1) // 2 + min(i, j)] = latest[row]
-                elif j == i:
-                    slots[base + i * (i + 3) // 2] = starts[column]
+                    slots[base + high * (high + 1) // 2 + low] = latest[row]
+                elif j == corner:
+                    slots[base + j * (j + 3) // 2] = starts[column]
             place = links[place]
         starts[column + 1] = count
 

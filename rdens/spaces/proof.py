@@ -46,7 +46,7 @@ def pooled(points: Floats, weights: Floats, groups: Indices) -> tuple[Floats, Fl
     """Each group's centre of mass and its weight. By Jensen's inequality, pooling lowers the objective."""
     if groups.size == 0:
         return points, weights
-    totals = np.bincount(groups, weights)
+    totals = np.bincount(groups, weights).astype(float)
     shares = weights / totals[groups]
     return np.column_stack([np.bincount(groups, shares * column) for column in points.T]), totals
 

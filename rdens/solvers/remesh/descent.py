@@ -9,7 +9,7 @@ The constants were tuned together, on normal, skewed, heavy-tailed and rounded s
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from rdens.arrays import Floats, Indices
 from rdens.errors import ConvergenceError
 from rdens.numerics.hull import Hull
 from rdens.numerics.simplex_integrals import hat_masses, log_power_mean
+from rdens.solvers.remesh.tally import Tally
 
 # A rate is the step in log f at a point whose mass is off by its whole weight.
 FASTEST = 0.15  # the most that a boost may make of a rate, short of Newton's step under momentum
@@ -34,7 +35,7 @@ WINDOW_LEVELS = 64  # the window's weights are whole numbers up to this, so that
 
 
 class Probe(NamedTuple):
-    """F's `value` and `gradient` at `u`, and the lower hull that gave them, with volumes in the fit's unit."""
+    """F's `value` and `gradient` at `u`, and the lower hull that gave them; volumes are in the unit."""
 
     u: Floats
     value: float
@@ -98,23 +99,23 @@ class Descent:
             self._boosts, self._last_gradient = np.clip(self._noise**-0.5, 1, FASTEST / rate), gradient
             self._step(probe, rate)
 
-    def hold(self, rate: float, steps: int, visit: Callable[[Probe, int], None] | None = None) -> Average:
-        """Jitter at a steady rate, and average under a sine window. `visit` gets each probe and its weight."""
+    def hold(self, rate: float, steps: int, tally: Tally | None = None) -> Average:
+        """Jitter at a steady rate, and average under a sine window. The hulls are added to a `tally`."""
         counts = np.ceil(WINDOW_LEVELS * np.sin(np.pi * (np.arange(steps) + 0.5) / steps)).astype(int)
         u, gradient, intercept = np.zeros(self.u.size), np.zeros(self.u.size), 0.0
         for count, share in zip(counts, counts / counts.sum(), strict=True):
             probe = self.probe(self.u)
             u, gradient = u + share * probe.u, gradient + share * probe.gradient
             intercept += share * (probe.value - probe.gradient @ probe.u)
-            if visit is not None:
-                visit(probe, count)
+            if tally is not None:
+                tally.add(probe.simplices, probe.volumes, count)
             self._step(probe, rate)
         centre, scale = self.probe(u), float(self.weights @ (1 - self.rho * u))
         # The Hessian's diagonal is about 2 / (d + 2) of the mass, over 1 - rho u.
         masses = np.maximum(self.weights, self.weights - gradient)
-        newton = (self.hull.points.shape[1] + 2) / 4 * (gradient**2 / masses) @ self._bases(u)
+        newton = (self.hull.points.shape[1] + 2) / 4 * float((gradient**2 / masses) @ self._bases(u))
         return Average(
-            centre, (centre.value - intercept - gradient @ centre.u) / scale, newton / scale, scale
+            centre, (centre.value - intercept - float(gradient @ centre.u)) / scale, newton / scale, scale
         )
 
     def probe(self, u: Floats) -> Probe:
@@ -128,7 +129,7 @@ class Descent:
             )
         simplices, volumes = floors[0], floors[1] / self.unit
         masses = hat_masses(u, simplices, volumes, self.rho, MASS_ACCURACY)
-        value = self.weights @ u + entropy_term(u, simplices, volumes, masses, self.rho)
+        value = self.weights @ u + _entropy_term(u, simplices, volumes, masses, self.rho)
         if value < self.best_value:
             self.best_u, self.best_value = u, float(value)
         self._advance()
@@ -157,7 +158,7 @@ class Descent:
         self.u = self.u - np.clip(self._velocity + LOOKAHEAD * push, -room, room)
 
 
-def entropy_term(u: Floats, simplices: Indices, volumes: Floats, masses: Floats, rho: float) -> float:
+def _entropy_term(u: Floats, simplices: Indices, volumes: Floats, masses: Floats, rho: float) -> float:
     """The integral of Psi, up to a constant, given the hat `masses` of f."""
     alpha = 1 + rho
     if abs(alpha) > 0.1:

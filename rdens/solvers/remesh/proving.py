@@ -1,16 +1,21 @@
 """The search for a `Proof`: descend from a fit, sum the hulls that are visited, and balance their average."""
 
+import math
+from collections.abc import Iterator
+from typing import NamedTuple, cast
+
 import numpy as np
 from scipy.spatial import cKDTree
 
 from rdens.arrays import Floats, Indices
+from rdens.certificate import certify
+from rdens.certificate.proof import proven
 from rdens.numerics.frame import magnification
 from rdens.numerics.hull import Hull
-from rdens.numerics.simplex_integrals import hat_masses
 from rdens.problem import Problem
 from rdens.progress import progress_bar
 from rdens.solvers.remesh.cloud import Cloud
-from rdens.solvers.remesh.descent import Descent, entropy_term
+from rdens.solvers.remesh.descent import Descent
 from rdens.solvers.remesh.schedule import Schedule
 from rdens.solvers.remesh.tally import Tally, balance
 from rdens.spaces.base import Fit
@@ -18,79 +23,82 @@ from rdens.spaces.proof import Proof, pooled
 from rdens.spaces.triangulation import Triangulation
 
 MOST_NODES, POOLED_NODES = 50_000, 20_000  # more points are pooled, which costs about 1e-4 in the plane
-MOST_ENTRIES = 4e7  # of the simplices' Hessians, which then take 320 MB
-DEBUG = False
+MOST_ENTRIES = 2e7  # of a stage's Hessians, for another to follow; the last then take under 500 MB
 AIM = 0.9  # of the goal, leaving the rest for the last residual and the estimate's error
 RESIDUAL = 0.003  # times the goal; the check charges about (d + 1)^2 times the residual
 SHORTFALL_SLACK = 0.25  # of a fit that misses the goal, the gap is proven to within this share
 
 
+class Stage(NamedTuple):
+    """A `tally` of hulls about the heights `u`; the `gap` that it should prove; how far the fit is off."""
+
+    gap: float
+    shortfall: float
+    tally: Tally
+    u: Floats
+
+
 def find_proof(problem: Problem, fit: Fit, goal: float, progress: bool | None) -> Proof:
-    """A proof that the fit is within `goal` of the best, in `relative_gap`; or else the best that was found."""
-    assert isinstance(fit.space, Triangulation)
-    cloud = Cloud(problem, fit.space.frame)
+    """A proof that the fit's `relative_gap` is within `goal`; or else the best proof that was found."""
+    space, on_mesh = cast(Triangulation, fit.space), certify(problem, fit)
+    cloud = Cloud(problem, space.frame)
     groups = _groups(cloud)
     nodes, weights = pooled(cloud.points, cloud.weights, groups)
-    weights = cloud.floored(weights, goal)
-    mesh, unit = fit.space.mesh, fit.unit * magnification(cloud.frame)
-    volumes = mesh.volumes / unit
-    value = mesh.bin(cloud.points, cloud.weights) @ fit.u
-    value += entropy_term(
-        fit.u, mesh.simplices, volumes, hat_masses(fit.u, mesh.simplices, volumes, fit.rho), fit.rho
-    )
+    hull, weights = Hull(nodes) if groups.size else cloud.hull, cloud.floored(weights, goal)
+    start, unit = space.mesh.interpolate(fit.u, nodes, extend=True), fit.unit * magnification(cloud.frame)
+    found: list[tuple[float, Proof]] = []
     with progress_bar(progress, "Proving", " hulls") as advance:
-        hull, start = Hull(nodes) if groups.size else cloud.hull, mesh.interpolate(fit.u, nodes, extend=True)
-        descent = Descent(hull, weights, start, unit, fit.rho, advance)
-        simplices, counts, u = _best_average(descent, float(value), goal)
-    places = cloud.order.argsort()
-    if groups.size:
-        groups = groups[places]
-    else:
-        simplices, u = cloud.order[simplices], u[places]
-    return Proof(simplices.astype(np.int32), counts.astype(np.int32), u, groups.astype(np.int32), goal)
+        for stage in _promising_stages(Descent(hull, weights, start, unit, fit.rho, advance), goal):
+            simplices, counts, volumes = stage.tally.totals()
+            u = balance(stage.u, weights, simplices, volumes, fit.rho, RESIDUAL * min(goal, 1.0))
+            proof = _in_sample_order(Proof(simplices, counts, u, groups, goal), cloud.order)
+            gap = np.fmin(proven(problem, fit, proof, on_mesh).relative_gap, math.inf)
+            found = [min([*found, (gap, proof)], key=lambda pair: pair[0])]
+            if gap <= max(goal, (1 + 2 * SHORTFALL_SLACK) * stage.shortfall):
+                break
+    return found[0][1]
 
 
-def _best_average(descent: Descent, value: float, goal: float) -> tuple[Indices, Indices, Floats]:
-    """The simplices, counts and heights that bound F closest below the fit's `value`."""
+def _promising_stages(descent: Descent, goal: float) -> Iterator[Stage]:
+    """Each stage that seems to reach the goal, and at last the best of the others, if it is better."""
     schedule, (size, ndim) = Schedule(descent, goal, cold=False), descent.hull.points.shape
-    best = None
+    value, caution, least = descent.best_value, 1.0, math.inf
+    untried = None
     while True:
         tally = Tally(size, ndim)
-        average = schedule.run(
-            lambda probe, count, tally=tally: tally.add(probe.simplices, probe.volumes, count)
-        )
-        shortfall = max(value - descent.best_value, 0.0) / average.scale
-        target = max(AIM * goal - shortfall, SHORTFALL_SLACK * shortfall)
-        gap = abs(min(value, descent.best_value) - average.bound) / average.scale
-        if best is None or gap + shortfall < best[0]:
-            best = gap + shortfall, tally, average.centre.u
-        DEBUG and print(
-            "   ",
-            schedule.rate,
-            schedule.steps,
-            f"{average.jitter:.1e} {average.imbalance:.1e} gap {gap:.1e} short {shortfall:.1e}",
-            tally.length,
-        )
-        if (
-            gap <= target
-            or tally.length * (ndim + 1) ** 2 > MOST_ENTRIES / 2
-            or not schedule.adapt(average, gap, target)
-        ):
+        average = schedule.run(tally)
+        shortfall = (value - descent.best_value) / average.scale
+        target = caution * max(AIM * goal - shortfall, SHORTFALL_SLACK * shortfall)
+        excess = abs(descent.best_value - average.bound) / average.scale
+        stage = Stage(shortfall + excess, shortfall, tally, average.centre.u)
+        if excess <= target:
+            yield stage
+            untried, caution, target = None, caution / 3, target / 3
+        elif not stage.gap >= least:
+            untried = stage
+        least = min(least, stage.gap)
+        if tally.length * (ndim + 1) ** 2 > MOST_ENTRIES or not schedule.adapt(average, excess, target):
             break
-    simplices, counts, volumes = best[1].totals()
-    return (
-        simplices,
-        counts,
-        balance(best[2], descent.weights, simplices, volumes, descent.rho, RESIDUAL * goal),
-    )
+    if untried is not None:
+        yield untried
 
 
 def _groups(cloud: Cloud) -> Indices:
     """Each point's node, or nothing for a small sample. The hull's corners stay alone, to keep the hull."""
     corners = cloud.hull.corners
-    if len(cloud.points) <= MOST_NODES:
+    if len(cloud.points) - corners.size <= MOST_NODES:
         return np.zeros(0, np.int64)
     centres = cloud.with_candidates(corners, POOLED_NODES)[corners.size :]
     nearest = centres[cKDTree(cloud.points[centres]).query(cloud.points)[1]]
     nearest[corners] = corners
     return np.unique(nearest, return_inverse=True)[1]
+
+
+def _in_sample_order(proof: Proof, order: Indices) -> Proof:
+    """Renumber a proof whose points are the sample's, taken in this `order`."""
+    simplices, counts, u, groups, goal = proof
+    if groups.size:
+        groups = groups[order.argsort()]
+    else:
+        simplices, u = order[simplices], u[order.argsort()]
+    return Proof(simplices.astype(np.int32), counts.astype(np.int32), u, groups.astype(np.int32), goal)

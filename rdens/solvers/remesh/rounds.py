@@ -27,7 +27,6 @@ from rdens.solvers.remesh.schedule import Schedule
 from rdens.spaces.base import NATIVE_TOL, Fit, Report
 from rdens.spaces.triangulation import Triangulation
 
-DEBUG = False
 MAX_ROUNDS = 1000  # ten times what the most awkward samples have needed
 COLD, DECAY = 0.03, 0.3  # the highest level, and its fastest fall in a round
 ACCURACY = 0.3  # times the level; stopping short leaves the creases that press least slightly convex
@@ -85,14 +84,14 @@ def patience(limit: float) -> int:
 
 
 class Search:
-    """The `best` fit after so many `rounds`, and the `gain` that the last of them suggest is still to come."""
+    """The `best` fit after so many `rounds`, and the `gain` that they suggest is still to come."""
 
     def __init__(self, cloud: Cloud, options: Options, limit: float, advance: Callable[[str], None]) -> None:
         self.cloud, self.limit, self._advance = cloud, limit, advance
         self.best = cloud.cold_start() if options.start is None else cloud.warm_start(options.start)
         self.rounds, self.gain, self._most_rounds = 0, math.inf, options.maxiter or MAX_ROUNDS
-        self._is_cold = options.start is None
-        self._level = COLD if self._is_cold else limit
+        self._level = COLD if options.start is None else limit
+        self._is_cold = options.start is None or options.start.rho != cloud.rho
 
     @property
     def is_over(self) -> bool:
@@ -130,12 +129,6 @@ class Search:
         while True:
             average = schedule.run()
             self.rounds, self.gain = self.rounds + 1, abs(descent.best_value - average.bound) / average.scale
-            DEBUG and print(
-                "   ",
-                schedule.rate,
-                schedule.steps,
-                f"{average.jitter:.1e} {average.imbalance:.1e} gap {self.gain:.1e}",
-            )
             if self.is_over or self.gain <= goal or not schedule.adapt(average, self.gain, goal):
                 break
         self.best = min(fit, cloud.beneath(descent.best_u), key=lambda found: found.score)

@@ -1,11 +1,11 @@
 """How fast and for how long descent runs, stage after stage, to close a gap to a goal."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
-from rdens.solvers.remesh.descent import Average, Descent, Probe
+from rdens.solvers.remesh.descent import Average, Descent
+from rdens.solvers.remesh.tally import Tally
 
 # A rate is also held below a multiple of the squared distance between points, n^(-2/d), since a jitter
 # that exceeds u's curvature over that distance hides most points from the hull, and then feeds on itself.
@@ -29,11 +29,11 @@ class Schedule:
         self._first_rate = self._hottest if cold else self.rate
         self._least_gap, self._stalled, self._fall = math.inf, 0, 0.0
 
-    def run(self, visit: Callable[[Probe, int], None] | None = None) -> Average:
+    def run(self, tally: Tally | None = None) -> Average:
         descent, before = self._descent, self._descent.best_value
         cooling = max(self.steps, COOLING_STEPS) if self._first_rate > self.rate else self.steps // 3
         descent.settle(min(self._first_rate, descent.safe_rate), self.rate, cooling)
-        average = descent.hold(self.rate, self.steps, visit)
+        average = descent.hold(self.rate, self.steps, tally)
         self._fall = (before - descent.best_value) / average.scale
         return average
 

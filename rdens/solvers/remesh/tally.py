@@ -33,10 +33,8 @@ class Tally:
 
     def totals(self) -> tuple[Indices, Indices, Floats]:
         """The simplices, their counts, and their volumes times their shares of the average."""
-        simplices, counts, volumes = (
-            a[: self.length] for a in (self._simplices, self._counts, self._volumes)
-        )
-        return simplices, counts, volumes * counts / self.layers
+        counts = self._counts[: self.length]
+        return self._simplices[: self.length], counts, self._volumes[: self.length] * counts / self.layers
 
     def _grow(self, capacity: int) -> None:
         old, spare = self._simplices[: self.length], (0, capacity - self._keys.size)
