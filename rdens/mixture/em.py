@@ -11,8 +11,8 @@ from rdens.data.observations import Observations
 from rdens.data.sample import Sample
 from rdens.densities.law import Law
 from rdens.fitting.estimation import estimate
+from rdens.fitting.mixture_estimate import MixtureEstimate
 from rdens.mixture.clusters import is_solid, least_size
-from rdens.mixture.estimate import MixtureEstimate
 from rdens.mixture.start import Start, posteriors_of
 from rdens.solvers.options import Options
 from rdens.spaces.base import Fit

@@ -16,7 +16,7 @@ from rdens.data.reading import as_intervals
 from rdens.data.sample import Sample
 from rdens.densities.distribution import Distribution
 from rdens.densities.mixed import mixture_of
-from rdens.mixture.estimate import MixtureEstimate
+from rdens.fitting.mixture_estimate import MixtureEstimate
 from rdens.model import KDEConvex
 
 if TYPE_CHECKING:

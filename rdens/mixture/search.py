@@ -6,8 +6,8 @@ from contextlib import suppress
 import numpy as np
 
 from rdens.errors import NoSolutionError
+from rdens.fitting.mixture_estimate import MixtureEstimate
 from rdens.mixture.em import EM, Collapse
-from rdens.mixture.estimate import MixtureEstimate
 from rdens.mixture.start import starts, with_a_core
 
 # A cluster keeps its one component unless the mixture misplaces this much probability. That is about how

@@ -9,8 +9,8 @@ from scipy import special
 
 from rdens.arrays import Flags, Floats, Indices
 from rdens.data.sample import Sample
+from rdens.fitting.mixture_estimate import MixtureEstimate
 from rdens.mixture.clusters import Cloud, cloud_of, find_clusters, first_copies, is_solid
-from rdens.mixture.estimate import MixtureEstimate
 from rdens.mixture.gaussians import Division, divide, gaussian_log_density
 from rdens.numerics.frame import robust_frame, standardise
 
