@@ -19,6 +19,7 @@ from rdens.data.ties import rounding_cells, row_counts, spread, twin_groups
 # A large sample is thinned to this many points, or to this many times sqrt(n) if that is more. Then F_n moves
 # by a fraction of its own noise.
 KEPT, KEPT_PER_ROOT = 2000, 8.0
+LEAST_SIZE = 8  # up to about this many observations, any knot is a spike on one of them
 
 
 @dataclass(eq=False)
@@ -49,6 +50,11 @@ class Evidence:
     def sample(self) -> Sample:
         """The points."""
         return Sample(self.points, self.weights, reduced=(round(self.counts.sum()), self.size))
+
+    @property
+    def observations(self) -> float:
+        """How many distinct values a fit has to go on. The first few count for nothing: they fix its moments."""
+        return min(len(self.points), self.size - LEAST_SIZE)
 
     def quantiles(self, levels: Floats) -> Floats:
         """Of the places."""

@@ -15,6 +15,7 @@ from rdens.numerics.auto_grid import LEVELS, graded_nodes, with_nodes, without_t
 from rdens.numerics.binning import trapezoid_widths
 from rdens.numerics.family import RenyiFamily
 from rdens.problem import MAX_NODES, Problem
+from rdens.regularizers.base import Ends, Regularizer
 from rdens.solvers.options import Options
 from rdens.solvers.table import is_gridless, solve
 from rdens.spaces.base import Fit
@@ -29,6 +30,11 @@ FINE_LEVELS = np.linspace(0, 1, WINDOWS * (LEVELS.size - 1) + 1)
 # A cluster is this many observations, denser than their surroundings by more than chance explains.
 LEAST_CLUSTER, CLUSTER_CONTRAST = 6, 20
 CLUSTER_CELLS = 2
+FINEST_SPREAD = 1e-6  # of the median step; with the ties spread, only a pole or a tight cluster asks for less
+MOST_IN_CELL = 0.05  # of the weight: the distribution function may be off by as much
+# In spreads of the data. Farther values leave the solvers too few digits, and farther bounds need too many nodes.
+FARTHEST_VALUE, FARTHEST_BOUND = 1e13, 1e30
+TINY = 19  # observations; the range of so few leaves out a tenth of the probability, or more
 REFINEMENTS = 3  # each narrows the cell at a spike 150 times
 
 
@@ -44,7 +50,32 @@ def penalty_grid(problem: Problem, evidence: Evidence | None = None) -> Grid:
     ):  # no finer than the bulk, so that an atom becomes a peak but leaves the rest alone
         step = np.diff(quantiles).min() * (LEVELS.size - 1) / cells
         spots = np.hstack((spots, [evidence.atoms, np.full(evidence.atoms.size, step)]))
-    return grid_for(problem, graded_nodes([quantiles], *problem.domain[0], cells, spots))
+    _check_reach(problem, quantiles)
+    nodes = graded_nodes([quantiles], *problem.domain[0], cells, spots, FINEST_SPREAD)
+    _check_resolved(nodes, fine, evidence.size)
+    return grid_for(problem, nodes)
+
+
+def _check_reach(problem: Problem, quantiles: Floats) -> None:
+    gaps, median = np.sort(np.diff(quantiles)), quantiles[quantiles.size // 2]
+    bulk = gaps.size * gaps[gaps.size // 2]
+    for ends, limit in (problem.sample.extent[0], FARTHEST_VALUE), (problem.domain[0], FARTHEST_BOUND):
+        far = max(ends, key=lambda end: abs(end - median))
+        if 0 < bulk < abs(far - median) / limit:
+            raise ValueError(
+                f"No grid can resolve data that spread over about {bulk:.2g} and also reach {far:g}. Remove "
+                'that value or bound if it is a code for missing data, or use scale="asinh" or rdens.select.'
+            )
+
+
+def _check_resolved(nodes: Floats, fine: Floats, size: float) -> None:
+    held = np.bincount(nodes.searchsorted(fine).clip(1)) / fine.size
+    if held.max() > max(MOST_IN_CELL, 2 * LEAST_CLUSTER / size):
+        low, high = nodes[held.argmax() - 1 :][:2]
+        raise ValueError(
+            f"No grid can resolve these data: {held.max():.0%} of them lie within {high - low:.2g} of {low:g}. "
+            'Use scale="log" if the density has a pole at 0, or rdens.select.'
+        )
 
 
 def _small_clusters(fine: Floats, size: float) -> Floats:
@@ -124,3 +155,15 @@ def _has_unit_mass(fit: Fit) -> bool:
     """A solve that failed is no evidence of an atom; it is left for the certificate to refuse."""
     with np.errstate(all="ignore"):
         return bool(abs(trapezoid_widths(fit.space.nodes) @ np.exp(fit.log_density()) - 1) < fit.report.tol)
+
+
+def opened_if_tiny(bounds: tuple[Ends, ...], regularizer: Regularizer, size: float) -> tuple[Ends, ...]:
+    """Open the free ends for a penalty of order 3 on a tiny sample.
+
+    Such a fit has the sample's variance, which within the range of so few points takes a spike at each end.
+    """
+    if size > TINY or not regularizer.automatic or regularizer.terms()[0].order < 3:
+        return bounds
+    return tuple(
+        (-math.inf if low is None else low, math.inf if high is None else high) for low, high in bounds
+    )

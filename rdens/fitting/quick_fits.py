@@ -8,13 +8,13 @@ import numpy as np
 
 from rdens.arrays import Floats
 from rdens.fitting.evidence import Evidence
-from rdens.fitting.path import Path, Step, density_floor, follow_path
+from rdens.fitting.path import Path, Step, density_floor, follow_path, lag_of
 from rdens.numerics.binning import bin_linearly, trapezoid_widths
 from rdens.numerics.family import log_drops
 from rdens.problem import Problem
 from rdens.solvers.active_set.rounds import concave_knots
 from rdens.solvers.spline.fits import Splines, knot_count
-from rdens.solvers.spline.newton import SIGNS, Accuracy, U
+from rdens.solvers.spline.newton import SIGNS, WIDTHS, Accuracy, U
 from rdens.solvers.taut_string import rough_string
 from rdens.spaces.grid import Grid
 from rdens.spaces.open_grid import kept_nodes
@@ -55,8 +55,10 @@ class QuickFits(ABC):
     def _step(self, lam: float, freedom: float, mean_log: float | Floats, fit: object) -> Step:
         return Step(lam, freedom, KNOT_COST * freedom - self.evidence.size * float(mean_log), fit)
 
-    def _follow(self, evaluate: Callable, first: Step, least: float, ratio: float) -> Path:
-        return follow_path(evaluate, first, least, ratio, min(self.evidence.points.size, self.evidence.size))
+    def _follow(
+        self, evaluate: Callable, first: Step, least: float, ratio: float, lags: Callable | None = None
+    ) -> Path:
+        return follow_path(evaluate, first, least, ratio, self.evidence.observations, lags)
 
 
 class ConcaveFits(QuickFits):
@@ -140,10 +142,14 @@ class SplineFits(QuickFits):
         def evaluate(lam: float, start: Floats) -> Step | None:
             return step_of(lam, self.splines.at(lam / self.price, start, self.accuracy))
 
+        def lags(state: Floats) -> bool:
+            masses = self.splines.line.table[WIDTHS] * np.exp(-state[U])
+            return lag_of(masses, (scored, self.splines.weights), self.evidence.size)
+
         ratio = SPLINE_RATIO**self.order
         state, top = self.splines.stiffest(self.accuracy._replace(goal=self.accuracy.goal / 100))
         first = step_of(max(top, 1e-100) * self.price * (1 + SLACK), state)
-        return None if first is None else self._follow(evaluate, first, 0.0, ratio)
+        return None if first is None else self._follow(evaluate, first, 0.0, ratio, lags)
 
     def refit(self, step: Step, weights: Floats, ends: Ends) -> LogDensity | None:
         runs_on = self.problem.open_ends[0]

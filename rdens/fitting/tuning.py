@@ -11,7 +11,7 @@ from rdens.arrays import Floats
 from rdens.errors import ConvergenceError
 from rdens.fitting import path as paths
 from rdens.fitting.evidence import Evidence, evidence_of
-from rdens.fitting.path import Path, Step, density_floor
+from rdens.fitting.path import Path, Step, density_floor, lag_of
 from rdens.fitting.quick_fits import KNOT_COST, SPLINE_RATIO, SplineFits, StringFits, lam_unit
 from rdens.numerics.binning import bin_linearly
 from rdens.problem import Problem
@@ -79,8 +79,10 @@ class SolvedFits:
         if self.p == 1:  # the fit is the same down to the largest h
             top = max(float(np.abs(first.fit.multipliers).max()), 1e-9 * first.lam)
             first = first._replace(lam=min(first.lam, ratio * top))
-        observations = min(self.evidence.points.size, self.evidence.size)
-        return paths.follow_path(self._attempt, first, 0.0, ratio, observations)
+        return paths.follow_path(self._attempt, first, 0.0, ratio, self.evidence.observations, self._lags)
+
+    def _lags(self, fit: Fit) -> bool:
+        return lag_of(self.grid.masses(fit), (self.scored, self.grid.weights), self.evidence.size)
 
     def _attempt(self, lam: float, start: Fit) -> Step | None:
         try:

@@ -18,7 +18,12 @@ OUTWARDS = np.cumsum(np.cumprod((1 + GROWTH) * 1.1 ** np.maximum(np.arange(80) -
 
 
 def graded_nodes(
-    quantiles: list[Floats], low: float, high: float, cells: int, spots: Floats | None = None
+    quantiles: list[Floats],
+    low: float,
+    high: float,
+    cells: int,
+    spots: Floats | None = None,
+    finest: float = FINEST,
 ) -> Floats:
     """Nodes on [low, high], with about `cells` cells or more across each set of quantiles at `LEVELS`.
 
@@ -29,7 +34,7 @@ def graded_nodes(
     lefts, rights = (np.concatenate([q[part] for q in quantiles]) for part in (slice(-1), slice(1, None)))
     gaps = (rights - lefts)[rights > lefts]
     places, steps = lefts[rights > lefts] + gaps / 2, gaps * ((LEVELS.size - 1) / cells)
-    finest = FINEST * np.sort(steps)[steps.size // 2]
+    finest = finest * np.sort(steps)[steps.size // 2]
     if spots is not None:
         places, steps = np.concatenate((places, spots[0])), np.concatenate((steps, spots[1]))
     steps = np.maximum(steps, np.maximum(finest, 64 * np.spacing(np.abs(places))))

@@ -17,12 +17,13 @@ class Basis(NamedTuple):
     """Piece s has the nodes from `starts[s]` to before `starts[s + 1]`.
 
     There, function s + a has the values `values[:, a]`. The coefficients of derivative d + 1 are the
-    differences of those of derivative d, over `totals[d]`.
+    differences of those of derivative d, over `totals[d]`. `rests` is scratch space.
     """
 
     starts: Indices
     values: Floats
     totals: Floats
+    rests: Floats
 
 
 @leaf_kernel
@@ -31,7 +32,7 @@ def build(basis: Basis, steps: Floats, first: int, last: int, signs: Floats) -> 
 
     Returns the number of pieces.
     """
-    starts, values, totals = basis
+    starts, values = basis.starts, basis.values
     starts[0], pieces = 0, 1
     for j in range(signs.size):
         values[j, 0], values[j, 1], values[j, 2] = 1.0, 0.0, 0.0
@@ -39,38 +40,49 @@ def build(basis: Basis, steps: Floats, first: int, last: int, signs: Floats) -> 
         pieces += signs[j] != 0.0
     starts[pieces] = signs.size
     for d in range(steps.shape[0] - 1, -1, -1):
-        _total(starts[: pieces + 1], values, steps[d], first + d, last, totals[d])
-        _sum_up(starts[: pieces + 1], values, steps[d], first + d, totals[d])
+        _sum_backwards(basis, pieces, d, steps[d], first + d, last)
+        _sum_forwards(basis, pieces, d, steps[d], first + d)
     return pieces
 
 
 @leaf_kernel
-def _total(starts: Indices, values: Floats, steps: Floats, anchor: int, last: int, totals: Floats) -> None:
-    """The sum of each function over the core."""
-    upper = 0.0
-    for s in range(starts.size - 1):
-        lower, upper = upper, 1e-300  # never 0, which would be a divisor
-        for j in range(max(starts[s], anchor + 1), min(starts[s + 1], last + 1)):
-            lower += values[j, 0] * steps[j]
-            upper += values[j, 1] * steps[j]
-        totals[s], totals[s + 1] = lower, upper
+def _sum_backwards(basis: Basis, pieces: int, d: int, steps: Floats, anchor: int, last: int) -> None:
+    """Fill `rests` with each function's sum over the core beyond each node, and `totals[d]` with all of it."""
+    starts, values, totals, rests = basis
+    lower = upper = 0.0
+    for j in range(last + 1, steps.size):
+        lower, upper = lower - values[j, 0] * steps[j], upper - values[j, 1] * steps[j]
+        rests[j, 0], rests[j, 1] = lower, upper
+    lower = 1e-300  # never 0, which would be a divisor
+    for s in range(pieces - 1, -1, -1):
+        lower, upper = 0.0, lower
+        for j in range(min(starts[s + 1] - 1, last), max(starts[s] - 1, anchor), -1):
+            rests[j, 0], rests[j, 1] = lower, upper
+            lower, upper = lower + values[j, 0] * steps[j], upper + values[j, 1] * steps[j]
+        totals[d, s], totals[d, s + 1] = lower, upper
 
 
 @leaf_kernel
-def _sum_up(starts: Indices, values: Floats, steps: Floats, anchor: int, totals: Floats) -> None:
-    """Replace the functions by the differences of their running sums, each rising by 1 over the core."""
+def _sum_forwards(basis: Basis, pieces: int, d: int, steps: Floats, anchor: int) -> None:
+    """Replace the functions by the differences of their running sums, each rising by 1 over the core.
+
+    Each value comes from the sums that are small there, so that it keeps its digits beside a long gap.
+    """
+    starts, values, totals, rests = basis
     lower = upper = 0.0
     for j in range(anchor, -1, -1):
-        falls = values[j, 0] * steps[j] / totals[0], values[j, 1] * steps[j] / totals[1]
+        falls = values[j, 0] * steps[j] / totals[d, 0], values[j, 1] * steps[j] / totals[d, 1]
         values[j, 0], values[j, 1], values[j, 2] = 1.0 - lower, lower - upper, upper
         lower, upper = lower - falls[0], upper - falls[1]
     upper = 0.0
-    for s in range(starts.size - 1):
-        lower, upper, lower_rate, upper_rate = upper, 0.0, 1.0 / totals[s], 1.0 / totals[s + 1]
+    for s in range(pieces):
+        lower, upper, lower_rate, upper_rate = upper, 0.0, 1.0 / totals[d, s], 1.0 / totals[d, s + 1]
         for j in range(max(starts[s], anchor + 1), starts[s + 1]):
             lower += values[j, 0] * steps[j] * lower_rate
             upper += values[j, 1] * steps[j] * upper_rate
-            values[j, 0], values[j, 1], values[j, 2] = 1.0 - lower, lower - upper, upper
+            left = rests[j, 0] * lower_rate
+            middle = lower - upper if upper < 0.5 else rests[j, 1] * upper_rate - left
+            values[j, 0], values[j, 1], values[j, 2] = left, middle, upper
 
 
 @leaf_kernel

@@ -44,7 +44,12 @@ def improve(
 ) -> int:
     """Turn `state` into the fit at `lam`. Returns the number of steps, negated on failure."""
     size, order = weights.size, line.steps.shape[0] + 1
-    basis = Basis(np.empty(size + 2, np.int64), np.empty((size, WIDTH)), np.empty((order - 1, size + 2)))
+    basis = Basis(
+        np.empty(size + 2, np.int64),
+        np.empty((size, WIDTH)),
+        np.empty((order - 1, size + 2)),
+        np.empty((size, 2)),
+    )
     bands, work = np.empty((size + WIDTH, WIDTH)), np.empty((4, size))
     masses, ceilings, step, trial = work[0], work[1], work[2], work[3]
     changes = np.empty(size + WIDTH)
@@ -90,7 +95,7 @@ def _newton_step(
     step: Floats,
 ) -> float:
     """Fill in the `step` of u and the `changes` of the jumps. Returns the objective's rate of fall."""
-    starts, values, totals = basis
+    starts, values, totals, _ = basis
     count = pieces + totals.shape[0]
     for a in range(pieces + WIDTH):
         changes[a] = -lam * signs[starts[a + 1]] if a < pieces - 1 else 0.0
