@@ -53,7 +53,7 @@ class Evidence:
 
     @property
     def observations(self) -> float:
-        """How many distinct values a fit has to go on. The first few count for nothing: they fix its moments."""
+        """How many distinct values a fit has to go on, less the first few, which only fix its moments."""
         return min(len(self.points), self.size - LEAST_SIZE)
 
     def quantiles(self, levels: Floats) -> Floats:

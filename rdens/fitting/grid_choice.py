@@ -32,7 +32,7 @@ LEAST_CLUSTER, CLUSTER_CONTRAST = 6, 20
 CLUSTER_CELLS = 2
 FINEST_SPREAD = 1e-6  # of the median step; with the ties spread, only a pole or a tight cluster asks for less
 MOST_IN_CELL = 0.05  # of the weight: the distribution function may be off by as much
-# In spreads of the data. Farther values leave the solvers too few digits, and farther bounds need too many nodes.
+# In spreads of the data. A farther value leaves the solvers too few digits; a bound, too many nodes.
 FARTHEST_VALUE, FARTHEST_BOUND = 1e13, 1e30
 TINY = 19  # observations; the range of so few leaves out a tenth of the probability, or more
 REFINEMENTS = 3  # each narrows the cell at a spike 150 times
@@ -73,7 +73,7 @@ def _check_resolved(nodes: Floats, fine: Floats, size: float) -> None:
     if held.max() > max(MOST_IN_CELL, 2 * LEAST_CLUSTER / size):
         low, high = nodes[held.argmax() - 1 :][:2]
         raise ValueError(
-            f"No grid can resolve these data: {held.max():.0%} of them lie within {high - low:.2g} of {low:g}. "
+            f"No grid can resolve these data: {held.max():.0%} lie within {high - low:.2g} of {low:g}. "
             'Use scale="log" if the density has a pole at 0, or rdens.select.'
         )
 

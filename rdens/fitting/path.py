@@ -39,7 +39,7 @@ def density_floor(problem: Problem, size: float) -> float:
 
 
 def lag_of(masses: Floats, binned: tuple[Floats, ...], size: float) -> bool:
-    """Whether a fit's `masses` at the nodes are farther than sampling explains from each binning of the data."""
+    """Whether a fit's `masses` at the nodes miss each binning of the data by more than chance."""
     return min(np.ptp((weights - masses).cumsum()) for weights in binned) > LIMIT / math.sqrt(size)
 
 
@@ -54,8 +54,8 @@ def follow_path(
     """Divide lam by `ratio`, or by its square while little changes, until the score has clearly turned.
 
     `evaluate(lam, fit)` starts from the last fit, and returns None if it fails. No fit may spend much over
-    half a degree of freedom for each of the distinct `observations`. With far clusters the score can rise for a
-    while and then fall much further, so the path also goes on while a fit `lags` behind the data.
+    half a degree of freedom for each of the distinct `observations`. With far clusters the score can rise for
+    a while and then fall much further, so the path also goes on while a fit `lags` behind the data.
     """
     path, best, lam, stride = [first], first, first.lam, 1
     most = max(0.5 * observations + 3, first.freedom + 0.5)

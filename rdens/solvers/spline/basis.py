@@ -47,7 +47,7 @@ def build(basis: Basis, steps: Floats, first: int, last: int, signs: Floats) -> 
 
 @leaf_kernel
 def _sum_backwards(basis: Basis, pieces: int, d: int, steps: Floats, anchor: int, last: int) -> None:
-    """Fill `rests` with each function's sum over the core beyond each node, and `totals[d]` with all of it."""
+    """Fill `totals[d]` with each function's sum over the core, and `rests` with its part beyond each node."""
     starts, values, totals, rests = basis
     lower = upper = 0.0
     for j in range(last + 1, steps.size):
