@@ -6,6 +6,7 @@ import sys
 import tempfile
 import timeit
 import tracemalloc
+import warnings
 from contextlib import suppress
 
 import numpy as np
@@ -93,28 +94,38 @@ def start_up():
     )
 
 
-def against_cvxpy():
+def by_hand(x, alpha, regularizer, count, solver):
+    """The grid problem as a cvxpy user would write it, with the solver's default settings."""
+    import cvxpy as cp
+
+    nodes, step = np.linspace(x.min(), x.max(), count, retstep=True)
+    cell, share = np.divmod(np.minimum((x - nodes[0]) / step, count - 1 - 1e-9), 1)
+    weights = np.bincount(np.r_[cell, cell + 1].astype(int), np.r_[1 - share, share], count) / x.size
+    g, (term,) = cp.Variable(count), regularizer.terms()
+    psi = cp.exp(-g) if alpha == 1 else cp.inv_pos(g)
+    objective, jumps = weights @ g + step * np.r_[0.5, np.ones(count - 2), 0.5] @ psi, cp.diff(g, term.order)
+    if term.p is None:
+        return cp.Problem(cp.Minimize(objective), [jumps >= 0]).solve(solver)
+    penalty = regularizer.lam / step ** (term.order - 1) * cp.norm1(jumps)
+    return cp.Problem(cp.Minimize(objective + penalty)).solve(solver)
+
+
+def against_cvxpy(sizes=(300, 1000, 5000)):
+    from cvxpy import SolverError
+
     x = RNG.gamma(3, size=2000)
 
     def row(name, regularizer, alpha, nodes):
         times = []
-        for solver in ("ecos", "clarabel", "scs"):
-            with suppress(rdens.ConvergenceError):
-                if solver != "scs" or nodes == 300:  # SCS is far the slowest, and takes minutes on more nodes
-                    times.append(fit_time(x, alpha, regularizer, grid=nodes, solver=solver))
+        for solver in ("ECOS", "CLARABEL"):
+            with suppress(SolverError), warnings.catch_warnings(action="ignore"):
+                times.append(seconds(lambda solver=solver: by_hand(x, alpha, regularizer, nodes, solver), 3))
         native = fit_time(x, alpha, regularizer, grid=nodes)
-        return [name, alpha, nodes, 1e3 * native, min(times) / native if times else "none certified"]
+        return [name, alpha, nodes, 1e3 * native, min(times) / native if times else "both fail"]
 
     cases = {"Concave": Concave(), "TV, order 2": Penalty(1, 2, 0.01), "TV, order 3": Penalty(1, 3, 0.003)}
-    rows = (
-        row(*case, alpha, nodes)
-        for case in cases.items()
-        for alpha in (1, 0.5)
-        for nodes in (300, 1000, 5000)
-    )
-    table(
-        "Native on a grid", ["fit", "alpha", "nodes", "ms", "times faster than the best cvxpy solver"], rows
-    )
+    rows = (row(*case, alpha, nodes) for case in cases.items() for alpha in (1, 0.5) for nodes in sizes)
+    table("Native on a grid", ["fit", "alpha", "nodes", "ms", "times faster than ECOS and Clarabel"], rows)
 
 
 def against_gss():

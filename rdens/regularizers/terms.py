@@ -16,6 +16,8 @@ from rdens.numerics.cones import Orthant
 from rdens.numerics.family import RenyiFamily
 from rdens.numerics.operators import Operator
 
+FINEST_POWER = 1 / 1024  # cvxpy writes a power as a fraction, and none is finer than this
+
 Rows = Floats | float  # a value for each row of D, or one for all
 
 
@@ -152,7 +154,7 @@ class Priced(Term):
         import cvxpy as cp
 
         weighted = cp.multiply(self.price ** (1 / self.p) * sizes, scaled_jumps)
-        return cp.sum(cp.power(cp.abs(weighted), self.p)), []
+        return cp.sum(cvxpy_power(cp.abs(weighted), self.p)), []
 
     def as_price(self) -> "Priced":
         return self
@@ -196,7 +198,7 @@ class Power(Priced):
 
         q = self.p / (self.p - 1)
         weights = ((self.p - 1) * self.price) ** (1 / q) / (self.p * self.price)
-        return cp.sum(cp.power(cp.abs(cp.multiply(weights * sizes, scaled_h)), q)), []
+        return cp.sum(cvxpy_power(cp.abs(cp.multiply(weights * sizes, scaled_h)), q)), []
 
 
 def priced(order: int, p: float, price: Rows) -> Priced:
@@ -208,3 +210,10 @@ def price_factor(order: int, p: float, family: RenyiFamily, unit: float, length:
     """lam times this is the price of the roughness of u, with lengths in `length`."""
     log_factor = -family.rho * (p - 1) * math.log(unit) + (1 - order * p) * math.log(length)
     return (abs(family.rho) or 1.0) ** (p - 1) * float(np.exp(log_factor))
+
+
+def cvxpy_power(base: Any, power: float) -> Any:
+    """cvxpy rounds a power only after choosing its form, and so refuses one just beside 2."""
+    import cvxpy as cp
+
+    return cp.power(base, round(power) if 0 < abs(power - 2) < 2 * FINEST_POWER else power)

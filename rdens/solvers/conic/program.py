@@ -10,12 +10,11 @@ import numpy as np
 
 from rdens.arrays import Floats
 from rdens.numerics.family import RenyiFamily
-from rdens.regularizers.terms import Term
+from rdens.regularizers.terms import FINEST_POWER, Term, cvxpy_power
 from rdens.solvers.conic.runner import run
 from rdens.solvers.options import Options
 from rdens.spaces.base import Report
 
-FINEST_POWER = 1 / 1024  # cvxpy writes a power as a fraction, and none is finer than this
 
 
 class Block(NamedTuple):
@@ -109,7 +108,7 @@ class Program(NamedTuple):
         if alpha == 0:
             return -self.widths @ cp.log(x)
         beta = alpha / rho
-        return (self.widths * sizes**beta * abs(rho) / alpha) @ cp.power(cp.pos(-x) if rho > 0 else x, beta)
+        return (self.widths * sizes**beta * abs(rho) / alpha) @ cvxpy_power(cp.pos(-x) if rho > 0 else x, beta)
 
     def _entropy_integral(self, y: Any) -> Any:
         """-c'psi*(-f) for f = pilot * y, less a constant at alpha = 0."""
@@ -119,4 +118,4 @@ class Program(NamedTuple):
         at_pilot = -self.widths * family.conjugate(-self.pilot)
         if family.rho == 0:
             return (self.widths * self.pilot) @ cp.entr(y) + at_pilot @ y
-        return at_pilot @ cp.power(y, family.alpha)
+        return at_pilot @ cvxpy_power(y, family.alpha)

@@ -20,6 +20,7 @@ SETTINGS: dict[str, tuple[dict[str, Any], str, float]] = {
     "ECOS": ({"abstol": 1e-12, "reltol": 1e-12, "feastol": 1e-12, "max_iters": 400}, "max_iters", 1e-4),
     "SCS": ({"eps_abs": 1e-8, "eps_rel": 1e-8, "max_iters": 200_000}, "max_iters", 1e-3),
 }
+ECOS_INTERRUPTED = -4
 
 
 def solver_name(options: Options) -> str:
@@ -60,4 +61,4 @@ def run(program: Any, options: Options) -> Report:
 def _was_interrupted(answer: Any) -> bool:
     """ECOS and SCS catch Ctrl-C themselves, and only mention it in their status."""
     info = answer.get("info", {}) if isinstance(answer, dict) else {}
-    return "interrupt" in f"{info.get('infostring')} {info.get('status')}".lower()
+    return info.get("exitFlag") == ECOS_INTERRUPTED or "interrupted" in str(info.get("status")).lower()
