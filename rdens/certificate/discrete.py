@@ -44,7 +44,7 @@ def measure(problem: Problem, fit: Fit) -> Measures:
         residuals, rounding = residuals - moved, rounding + error
     return Measures(
         *objectives(family, fit.unit, integrals, data_side, conjugate),
-        float(np.maximum(np.float64(gap) / integrals.power, in_log_units)),
+        max(gap / integrals.power, in_log_units) if integrals.power > 0 else math.nan,
         float(sum(_violation(part, u, bases) for part in parts)),
         discrete.imbalance(residuals, rounding, u, integrals.power),
         discrete.sure_gain(fit),

@@ -48,7 +48,8 @@ class Term(ABC):
 
     def feasible(self, h: Floats) -> Floats:
         """A nearby h at which the conjugate is finite."""
-        return np.clip(h, *self.limits())
+        low, high = self.limits()
+        return np.minimum(np.maximum(h, low), high)
 
     def value(self, jumps: Floats) -> float:
         """J(z), not counting a constraint's violation, which `violation` measures."""

@@ -16,7 +16,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from rdens.arrays import Floats, Indices, leaf_kernel
+from rdens.arrays import Floats, Indices, kernel, leaf_kernel
 
 # Rows of the table that describes the sides.
 SIGN, ROOM, PART, TARGET = range(4)
@@ -102,16 +102,25 @@ def interior_point(
     return best._replace(steps=steps)
 
 
+@kernel
 def _centre(
     h: Floats, low: Floats, high: Floats, rows: Floats, mu: float, warm: bool
 ) -> tuple[Indices, Floats]:
     """The row that owns each side, and the table of sides."""
-    room = np.concatenate((h - low, high - h))
-    finite = np.flatnonzero(room < np.inf)
-    owners, signs, room = finite % h.size, np.where(finite < h.size, 1.0, -1.0), room[finite]
-    actual, central = np.maximum(signs * rows[JUMP, owners], 0.0), mu * rows[WEIGHT, owners] / room
-    part = np.maximum(actual, central) if warm else actual + central
-    return owners, np.array((signs, room, part, part))
+    count = 0
+    for i in range(h.size):
+        count += int(low[i] > -math.inf) + int(high[i] < math.inf)
+    owners, sides, k = np.empty(count, np.int64), np.empty((4, count)), 0
+    for sign in (1.0, -1.0):
+        for i in range(h.size):
+            end = low[i] if sign > 0.0 else high[i]
+            if sign * end > -math.inf:
+                room = sign * (h[i] - end)
+                actual, central = max(sign * rows[JUMP, i], 0.0), mu * rows[WEIGHT, i] / room
+                owners[k], sides[SIGN, k], sides[ROOM, k] = i, sign, room
+                sides[PART, k] = sides[TARGET, k] = max(actual, central) if warm else actual + central
+                k += 1
+    return owners, sides
 
 
 @leaf_kernel

@@ -16,7 +16,6 @@ from rdens.solvers.options import Options
 from rdens.spaces.base import Report
 
 
-
 class Block(NamedTuple):
     """A term for u, its sparse operator, and the natural sizes of its jumps in g and of its multipliers."""
 
@@ -108,7 +107,8 @@ class Program(NamedTuple):
         if alpha == 0:
             return -self.widths @ cp.log(x)
         beta = alpha / rho
-        return (self.widths * sizes**beta * abs(rho) / alpha) @ cvxpy_power(cp.pos(-x) if rho > 0 else x, beta)
+        base = cp.pos(-x) if rho > 0 else x
+        return (self.widths * sizes**beta * abs(rho) / alpha) @ cvxpy_power(base, beta)
 
     def _entropy_integral(self, y: Any) -> Any:
         """-c'psi*(-f) for f = pilot * y, less a constant at alpha = 0."""

@@ -13,6 +13,7 @@ from rdens.numerics.grid_operator import GridOperator
 from rdens.problem import Problem
 from rdens.regularizers.terms import Term, price_factor
 from rdens.solvers.grid.node_rows import MassSystem, PoleSystem
+from rdens.solvers.grid.normal import NormalSystem, suits_normal_equations
 from rdens.solvers.grid.pilot import earlier_drops, flattened, pilot_drops, within_reach
 from rdens.solvers.grid.stated import GridProblem
 from rdens.solvers.grid.system import POLE_FROM, SHARE, GridSystem
@@ -21,7 +22,7 @@ from rdens.solvers.options import Options
 from rdens.spaces.base import Fit, Report
 from rdens.spaces.grid import Grid
 
-WARM_TRY, FIRST_TRY, LATER_TRIES = 60, 120, 800  # steps; a start that is going to work takes about 15
+QUICK_TRY, WARM_TRY, FIRST_TRY, LATER_TRIES = 30, 60, 120, 800  # steps; one that will work takes about 15
 WARM_GAP, COLD_GAP = 0.01, 0.1  # the first duality gap, about what such a start is off by
 FIRST_H = 0.3  # of a shape's typical multiplier, since most rows end up below it
 RUNG, MOST_RUNGS = 0.4, 12  # between the alphas of the ladder: a fit still resembles the next
@@ -33,12 +34,13 @@ class Attempt(NamedTuple):
 
 
 class Effort(NamedTuple):
-    """For one run: the error to reach, the steps allowed, the first gap, and whether to add node rows."""
+    """For one run: the error to reach, the steps allowed, the first gap, and how to take a step."""
 
     goal: float
     maxiter: int
     gap: float = COLD_GAP
     node_rows: bool = False
+    system: type[GridSystem] = GridSystem
 
 
 def solve_on_grid(problem: Problem, space: Grid, options: Options, lam: float | None = None) -> Fit:
@@ -74,6 +76,9 @@ def _attempts(stated: GridProblem, options: Options) -> Iterator[Attempt]:
         yield _attempt(stated, earlier, Effort(goal, options.maxiter or WARM_TRY, WARM_GAP, family.rho > 0))
     pilot = pilot_drops(stated)
     drops = within_reach(stated, flattened(stated, pilot))
+    (term, *others), size = stated.terms, drops.size
+    if family.rho <= 0 and not (others or options.maxiter) and suits_normal_equations(size, term.order):
+        yield _attempt(stated, drops, Effort(goal, QUICK_TRY, system=NormalSystem))
     first_try = LATER_TRIES if family.rho > 0 else FIRST_TRY  # there, the next try would be the same one
     yield _attempt(stated, drops, Effort(goal, options.maxiter or first_try, node_rows=family.rho > 0))
     if -POLE_FROM < family.rho <= 0:
@@ -99,7 +104,7 @@ def _attempt(stated: GridProblem, drops: Floats, effort: Effort) -> Attempt:
     h, low, high, softness, typical = blocks[0] if len(blocks) == 1 else np.hstack(blocks)
     count, is_soft = h.size, any(term.p == 2 for term in stated.terms)
     typical = typical[-stated.operators[-1].size :]
-    inner = GridSystem(
+    inner = effort.system(
         stated.grid, stated.family.rho, stated.operators, typical, softness if is_soft else None
     )
     system: System = inner
@@ -120,9 +125,9 @@ def _attempt(stated: GridProblem, drops: Floats, effort: Effort) -> Attempt:
 def _first_rows(term: Term, operator: GridOperator) -> Floats:
     """For each row: h to start from, its two limits, its softness and its natural size."""
     rows = np.zeros((5, operator.size))
-    rows[1], rows[2] = low, high = term.limits()
-    np.minimum(operator.typical_h, high, out=rows[4])
-    if np.ndim(low) == 0 and low == 0:
+    rows[1], rows[2] = term.limits()
+    np.minimum(operator.typical_h, rows[2], out=rows[4])
+    if term.p is None:
         np.multiply(rows[4], FIRST_H, out=rows[0])
     if term.p == 2:  # the jumps that h asks for are linear in it
         rows[3] = term.wanted_jumps(-np.ones(operator.size))

@@ -7,9 +7,11 @@ import math
 
 import numpy as np
 
-from rdens.arrays import Floats
+from rdens.arrays import Floats, kernel
 from rdens.numerics.differences import ROW_ROUNDING
 from rdens.numerics.family import box_coxes, log_drops
+from rdens.numerics.integrals import interpolate
+from rdens.numerics.search import locate
 from rdens.solvers.active_set.rounds import concave_knots
 from rdens.solvers.grid.stated import GridProblem
 from rdens.spaces.base import Fit
@@ -37,10 +39,7 @@ def pilot_drops(stated: GridProblem) -> Floats:
         drops = 2 * np.log1p(np.abs(nodes - nodes[touched]) / unit)
     else:
         knots, u, pilot_unit, _ = concave_knots(nodes[touched], weights[touched], -0.5, PILOT_GOAL)
-        drops = log_drops(np.interp(nodes, knots, u), -0.5) + math.log(pilot_unit / unit)
-        drops = np.maximum(drops, np.log(widths))
-        if touched[0] > 0 or touched[-1] < nodes.size - 1:
-            drops += 2 * np.log1p(np.maximum(np.maximum(knots[0] - nodes, nodes - knots[-1]), 0.0) / unit)
+        drops = _hellinger_drops(nodes, knots, u, unit, math.log(pilot_unit / unit), widths)
     first = stated.terms[0]
     if (first.order, first.p) == (1, None):
         uphill = slice(None, None, -int(first.sign))
@@ -80,3 +79,18 @@ def within_reach(stated: GridProblem, drops: Floats) -> Floats:
     reach = operator.transposed(largest_h)[1] / ROW_ROUNDING  # abs(D)'h
     masses = np.minimum(np.maximum(widths * np.exp(-drops), weights - reach), weights + reach)
     return np.log(widths / masses)
+
+
+@kernel
+def _hellinger_drops(
+    nodes: Floats, knots: Floats, u: Floats, unit: float, shift: float, widths: Floats
+) -> Floats:
+    """The drops of a fit with these knots, raised by `shift`. No node gets more than all the mass."""
+    drops, k, lowest = np.empty(nodes.size), 0, math.exp(-shift)
+    for j in range(nodes.size):
+        inside = min(max(nodes[j], knots[0]), knots[-1])
+        k = locate(knots, inside, k)
+        root = 1.0 + 0.5 * interpolate(inside, knots[k], knots[k + 1], u[k], u[k + 1])
+        root = max(root, math.sqrt(widths[j] * lowest)) * (1.0 + abs(nodes[j] - inside) / unit)
+        drops[j] = shift + 2.0 * math.log(root)
+    return drops
