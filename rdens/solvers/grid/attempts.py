@@ -77,7 +77,7 @@ def _attempts(stated: GridProblem, options: Options) -> Iterator[Attempt]:
     pilot = pilot_drops(stated)
     drops = within_reach(stated, flattened(stated, pilot))
     (term, *others), size = stated.terms, drops.size
-    if family.rho <= 0 and not (others or options.maxiter) and suits_normal_equations(size, term.order):
+    if family.rho <= 0 and not (others or options.maxiter) and suits_normal_equations(size, term):
         yield _attempt(stated, drops, Effort(goal, QUICK_TRY, system=NormalSystem))
     first_try = LATER_TRIES if family.rho > 0 else FIRST_TRY  # there, the next try would be the same one
     yield _attempt(stated, drops, Effort(goal, options.maxiter or first_try, node_rows=family.rho > 0))

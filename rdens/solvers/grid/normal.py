@@ -9,20 +9,21 @@ the condition number of D, so it is only a first try, for problems where that le
 import numpy as np
 
 from rdens.arrays import Floats, kernel, leaf_kernel
+from rdens.regularizers.terms import Term
 from rdens.solvers.grid.system import CURVATURE, RESIDUAL, GridSystem
 
 LARGEST_CONDITION = 2e7  # of D, about nodes^order / 4; its square leaves a digit or two, which steps refine
 BANDS = 4  # the diagonal and three below it, which serve every order
 
 
-def suits_normal_equations(nodes: int, order: int) -> bool:
-    return nodes**order <= 4 * LARGEST_CONDITION
+def suits_normal_equations(nodes: int, term: Term) -> bool:
+    """Not for p = 2, whose rows are equations: the method would not notice that they are solved badly."""
+    return term.p != 2 and nodes**term.order <= 4 * LARGEST_CONDITION
 
 
 class NormalSystem(GridSystem):
     def factorise(self, theta: Floats) -> None:
-        diagonal = theta if self.softness is None else theta + self.softness
-        self.reduced = _factorise(self.table, self.operators[0].stencils, diagonal)
+        self.reduced = _factorise(self.table, self.operators[0].stencils, theta)
 
     def solve(self, right: Floats) -> tuple[Floats, Floats]:
         du, dh = np.empty(self.table.shape[1]), np.empty(right.size)
