@@ -30,7 +30,7 @@ test-r: export R_LIBS := $(abspath build/rdens.Rcheck)
 test-r: $(R_ENV)/rdens.stamp
 	rm -rf build/rdens* && mkdir -p build
 	cd build && R CMD build ../R && R CMD check --no-manual rdens_*.tar.gz
-	! grep -E '^Status:.*(ERROR|WARNING)' build/rdens.Rcheck/00check.log
+	grep -q '^Status: OK' build/rdens.Rcheck/00check.log
 	python -m pytest -q -o addopts= tests/test_rpy2.py
 endif
 

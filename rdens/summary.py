@@ -1,9 +1,11 @@
 """What `summary()` says about a fit."""
 
+import math
 from typing import TYPE_CHECKING
 
-import numpy as np
-
+from rdens.certificate import Certificate
+from rdens.certificate.proof import is_cheap
+from rdens.notes import notes_on
 from rdens.tables import Entries, TextSummary, numbers
 
 if TYPE_CHECKING:
@@ -11,8 +13,12 @@ if TYPE_CHECKING:
 
 
 def summarise(res: "KDEConvexResults") -> TextSummary:
-    blocks = {"Convex density estimate": _fit_entries(res), "Certificate": _certificate_entries(res)}
-    return TextSummary(blocks, _notes(res))
+    shown = res.certificate
+    if shown.scope == "mesh" and (res._fit.proof is not None or is_cheap(res._problem)):
+        proven = shown.prove(res._fit.proof.goal if res._fit.proof else None)
+        shown = proven if math.isfinite(proven.duality_gap) else shown
+    blocks = {"Convex density estimate": _fit_entries(res), "Certificate": _certificate_entries(res, shown)}
+    return TextSummary(blocks, notes_on(res, shown))
 
 
 def _fit_entries(res: "KDEConvexResults") -> Entries:
@@ -37,8 +43,7 @@ def _fit_entries(res: "KDEConvexResults") -> Entries:
     return entries
 
 
-def _certificate_entries(res: "KDEConvexResults") -> Entries:
-    certificate = res.certificate
+def _certificate_entries(res: "KDEConvexResults", certificate: Certificate) -> Entries:
     return [
         ("Solver", res._fit.report.solver),
         ("Iterations", f"{res.iterations}"),
@@ -51,36 +56,3 @@ def _certificate_entries(res: "KDEConvexResults") -> Entries:
         ("Dual infeasibility", f"{certificate.dual_infeasibility:.1e}"),
         ("Converged", f"{'yes' if res.converged else 'NO'} (tol {certificate.tol:.0e})"),
     ]
-
-
-def _notes(res: "KDEConvexResults") -> list[str]:
-    notes = [res._estimate.reason] if res._estimate.reason else []
-    if (atoms := res.atoms)[0].size:
-        listed = ", ".join(f"{mass:.3g} at {value:.6g}" for value, mass in zip(*atoms, strict=True))
-        notes.append(f"Point masses were set aside, and pdf is the rest: {listed}.")
-    notes += res._estimate.notes
-    if res._statement.data.reduced is not None:
-        notes.append("The data were binned chunk by chunk, and every figure is that of the binned data.")
-    if res.scale is not None:
-        notes.append(
-            f"lam and the certificate are on the {res.scale} scale; all else is in the data's units."
-        )
-    if res._fit.space.scope == "grid":
-        notes.append("A grid was used: the certificate covers the problem on that grid.")
-    if (path := res._fit.path) is not None:
-        notes.append(f"lam was chosen from the data, as the best of {len(path)} fits; see plot('path').")
-    if res.certificate.gain is not None:
-        notes.append(
-            "The certificate covers the convex functions on the final mesh, not all convex functions."
-        )
-        notes.append(
-            f"Re-meshing took {res.iterations} rounds. The last few gained {res.certificate.gain:.1e}, "
-            f"against a limit of {res.certificate.gain_tol:.1e}."
-        )
-    if res.llf == -np.inf:
-        sample = res._statement.data
-        weights = np.ones(len(sample.rows)) if sample.row_weights is None else sample.row_weights
-        outside = weights[sample.log_likelihoods(res._law) == -np.inf]
-        count = int(outside.sum() if sample.counted else np.count_nonzero(outside))
-        notes.append(f"{count} observation(s) lie where the density is 0, as alpha > 1 allows.")
-    return notes

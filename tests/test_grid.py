@@ -1,6 +1,10 @@
 """Fits on a one-dimensional grid, natively and through cvxpy."""
 
+import importlib
 import itertools
+import os
+import signal
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -200,8 +204,37 @@ def test_problems_without_a_solution_name_the_remedy():
         ({"regularizer": Penalty(3, 2, 1.0)}, {"method": "native"}, "p = 1 and p = 2"),
         ({}, {"method": "native", "solver": "ecos"}, "leave it out"),
         ({}, {"solver": "simplex"}, "Unknown solver"),
+        ({"alpha": 0.9999}, {"method": "primal"}, "cannot tell alpha=0.9999 from 1"),
+        ({"alpha": 1e-4}, {"method": "dual"}, "cannot tell alpha=0.0001 from 0"),
+        ({"regularizer": Penalty(1.0001, 2, budget=2)}, {}, "cannot tell p=1.0001 from 1"),
     ],
 )
 def test_refusals(arguments, options, cause):
     with pytest.raises(ValueError, match=cause):
         KDEConvex(X, **arguments).fit(**options)
+
+
+def test_a_power_beside_two_goes_through_cvxpy():
+    near, exact = (model(1, Penalty(p, 2, 0.02)).fit() for p in (2.0001, 2))
+    assert_allclose(near.density, exact.density, atol=1e-3)
+    with pytest.raises(ValueError, match="at most 100"):
+        Penalty(1e308)
+
+
+@pytest.mark.parametrize("solver", ["ecos", "scs"])
+def test_ctrl_c_in_a_conic_solver_is_not_swallowed(solver, monkeypatch):
+    """These solvers catch the signal themselves, so it is sent while one of them runs."""
+    module = importlib.import_module(solver)
+    solve, timers = module.solve, []
+
+    def solve_and_interrupt(*arguments, **options):
+        timers.append(threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)))
+        timers[0].start()
+        try:
+            return solve(*arguments, **options)
+        finally:
+            timers[0].cancel()
+
+    monkeypatch.setattr(module, "solve", solve_and_interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        model(0.77, Penalty(1, 2, 0.01), 8000).fit(solver=solver)

@@ -57,10 +57,11 @@ def _beyond_rounding(gap: float, parts: list[TermAtFit]) -> float:
 
 
 def _violation(part: TermAtFit, u: Floats, bases: Floats) -> float:
-    hidden = part.operator.hidden_by(part.rounding, bases)
-    return part.term.violation(part.operator, u, part.jumps, bases) + (
-        hidden if hidden > MOST_HIDDEN else 0.0
-    )
+    hidden, term = part.operator.hidden_by(part.rounding, bases), part.term.as_fixed_price()
+    if hidden > MOST_HIDDEN and term.p is not None:  # under a price, a bend can hide only its own cost
+        hidden = term.value(np.abs(part.jumps) + part.rounding) - term.value(part.jumps)
+    violation = part.term.violation(part.operator, u, part.jumps, bases)
+    return violation + hidden if hidden > MOST_HIDDEN else violation
 
 
 def curve(problem: Problem, fit: Fit) -> tuple[Floats, Floats]:

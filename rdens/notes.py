@@ -1,0 +1,63 @@
+"""The sentences under a summary, in Python and in R. None of them costs a proof or a further fit."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rdens.certificate import Certificate
+
+if TYPE_CHECKING:
+    from rdens.results import KDEConvexResults
+
+
+def notes_on(res: "KDEConvexResults", shown: Certificate | None = None) -> list[str]:
+    """`shown` is the certificate in the summary, where that is not the fit's own."""
+    return [*_on_model(res), *_on_certificate(res, shown or res.certificate), *_on_lost_rows(res)]
+
+
+def _on_model(res: "KDEConvexResults") -> list[str]:
+    found = res._estimate
+    notes = [found.reason] if found.reason else []
+    if (atoms := res.atoms)[0].size:
+        listed = ", ".join(f"{mass:.3g} at {value:.6g}" for value, mass in zip(*atoms, strict=True))
+        notes.append(f"Point masses were set aside, and pdf is the rest: {listed}.")
+    if found.statement.data.reduced is not None:
+        notes.append("The data were binned chunk by chunk, and every figure is that of the binned data.")
+    if res.scale is not None:
+        on_scale = "The certificate is" if res.lam is None else "lam and the certificate are"
+        notes.append(f"{on_scale} on the {res.scale} scale; all else is in the data's units.")
+    if found.fit.path is not None:
+        notes.append(
+            f"lam was chosen from the data, as the best of {len(found.fit.path)} fits; see plot('path')."
+        )
+    return notes + found.notes
+
+
+def _on_certificate(res: "KDEConvexResults", shown: Certificate) -> list[str]:
+    if res._fit.space.scope == "grid":
+        return ["A grid was used: the certificate covers the problem on that grid."]
+    if res.certificate.scope != "mesh":
+        return []
+    notes = [f"Re-meshing took {res.iterations} rounds."]
+    if shown.scope == "mesh":
+        return [
+            *notes,
+            "The gap is that of the final mesh, and not the problem's: another mesh may do better.",
+            "certificate.prove() bounds the gap over all convex functions.",
+        ]
+    notes.append(
+        f"It is proven that no convex function improves the objective by over {shown.duality_gap:.1e}."
+    )
+    return notes + [f"The proof did not reach its goal, a relative gap of {shown.tol:.1e}."] * (
+        not shown.passed
+    )
+
+
+def _on_lost_rows(res: "KDEConvexResults") -> list[str]:
+    if res.alpha <= 1 or res.llf > -np.inf:
+        return []
+    data = res._statement.continuous
+    weights = np.ones(len(data.rows)) if data.row_weights is None else data.row_weights
+    outside = weights[data.log_likelihoods(res._law) == -np.inf]
+    count = int(outside.sum() if data.counted else np.count_nonzero(outside))
+    return [f"{count} observation(s) lie where the density is 0, as alpha > 1 allows."]
