@@ -1,10 +1,6 @@
 """Fits on a one-dimensional grid, natively and through cvxpy."""
 
-import importlib
 import itertools
-import os
-import signal
-import threading
 from dataclasses import replace
 
 import numpy as np
@@ -221,20 +217,11 @@ def test_a_power_beside_two_goes_through_cvxpy():
         Penalty(1e308)
 
 
-@pytest.mark.parametrize("solver", ["ecos", "scs"])
-def test_ctrl_c_in_a_conic_solver_is_not_swallowed(solver, monkeypatch):
-    """These solvers catch the signal themselves, so it is sent while one of them runs."""
-    module = importlib.import_module(solver)
-    solve, timers = module.solve, []
-
-    def solve_and_interrupt(*arguments, **options):
-        timers.append(threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)))
-        timers[0].start()
-        try:
-            return solve(*arguments, **options)
-        finally:
-            timers[0].cancel()
-
-    monkeypatch.setattr(module, "solve", solve_and_interrupt)
+@pytest.mark.parametrize(
+    ("solver", "status"), [("ecos", {"exitFlag": -4}), ("scs", {"status": "interrupted"})]
+)
+def test_ctrl_c_in_a_conic_solver_is_not_swallowed(solver, status, monkeypatch):
+    """These solvers catch the signal themselves, and return with this status."""
+    monkeypatch.setattr(f"{solver}.solve", lambda *arguments, **options: {"info": status})
     with pytest.raises(KeyboardInterrupt):
-        model(0.77, Penalty(1, 2, 0.01), 8000).fit(solver=solver)
+        model(0.5, Concave()).fit(solver=solver)

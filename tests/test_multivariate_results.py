@@ -80,7 +80,7 @@ def test_shapes_and_special_points():
 def test_summary_states_the_scope_and_the_rounds():
     res = fit(3, 1)
     text = res.summary().as_text()
-    assert "final mesh" in text and f"{res.iterations} rounds" in text and "x1, x2, x3" in text
+    assert "It is proven" in text and f"{res.iterations} rounds" in text and "x1, x2, x3" in text
     assert res.certificate.nodes.shape == (res.certificate.multipliers.size, 3)
 
 

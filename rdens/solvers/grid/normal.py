@@ -71,14 +71,14 @@ def _solve(table: Floats, stencils: Floats, reduced: Floats, right: Floats, du: 
         du[j] = -table[RESIDUAL, j]
     owed1 = owed2 = owed3 = 0.0  # by the next three rows upwards, to those already solved
     for back in range(dh.size):
-        i = np.uint64(dh.size - 1 - back)
-        value = dh[i] = dh[i] - owed1
+        row = np.uint64(dh.size - 1 - back)
+        value = dh[row] = dh[row] - owed1
         owed1, owed2, owed3 = (
-            owed2 + reduced[i, 1] * value,
-            owed3 + reduced[i, 2] * value,
-            reduced[i, 3] * value,
+            owed2 + reduced[row, 1] * value,
+            owed3 + reduced[row, 2] * value,
+            reduced[row, 3] * value,
         )
         for j in range(stencils.shape[1]):
-            du[i + np.uint64(j)] += stencils[i, j] * value
+            du[row + np.uint64(j)] += stencils[row, j] * value
     for j in range(du.size):
         du[j] *= reduced[j, BANDS]
