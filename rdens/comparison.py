@@ -17,6 +17,7 @@ from rdens.fitting.automatic import estimate_by_default
 from rdens.fitting.estimation import estimate
 from rdens.inference.resampling import Plan
 from rdens.inference.two_samples import PermutationTest, permutation_test
+from rdens.io.document import Record, Saveable
 from rdens.model import KDEConvex
 from rdens.numerics.panels import gauss_rule
 from rdens.regularizers import Regularizer
@@ -26,7 +27,7 @@ from rdens.solvers.options import Options
 CURVE_POINTS = 201  # along each axis of the ROC plot, so that its steep start is drawn as well as its end
 
 
-class Comparison:
+class Comparison(Saveable):
     """The `fits` to two samples x and y, their ROC curve, and a test that they have one distribution.
 
     `compare` makes these. The test runs when `pvalue`, `statistic` or the summary is first asked for.
@@ -113,6 +114,13 @@ class Comparison:
         for text in ax.legend().get_texts():
             text.set_parse_math(False)
         return ax
+
+    def _record(self) -> Record:
+        return {
+            "kind": "comparison",
+            "fits": [fit._record() for fit in self.fits],
+            "test": self._test._asdict(),
+        }
 
     @cached_property
     def _test(self) -> PermutationTest:

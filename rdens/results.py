@@ -1,7 +1,6 @@
 """What a fit returns."""
 
 from collections.abc import Callable
-from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from rdens.inference.bootstrap import BootstrapResults, bootstrap, source_law
 from rdens.inference.goodness import FitTestResult, goodness_of_fit
 from rdens.inference.intervals import confidence_intervals
 from rdens.inference.resampling import Plan
+from rdens.io.document import Record
 from rdens.problem import Problem
 from rdens.regularizers import Regularizer
 from rdens.spaces.base import Fit
@@ -185,7 +185,10 @@ class KDEConvexResults(Distribution):
         from rdens.densities.predictive import predictive_law
 
         statement = self._statement
-        return Distribution(predictive_law(self._law, self._estimate.points, statement.bounds), self._names)
+        return self._derive(
+            Distribution(predictive_law(self._law, self._estimate.points, statement.bounds), self._names),
+            "predictive",
+        )
 
     def smooth(self, bandwidth: ArrayLike | None = None) -> "SmoothedDistribution":
         """The fit convolved with a Gaussian, and reflected at `bounds`: smooth, and positive beyond the data.
@@ -197,8 +200,11 @@ class KDEConvexResults(Distribution):
         from rdens.inference.smoothing import smooth_law
 
         found = self._estimate
-        return smooth_law(
+        smoothed = smooth_law(
             found.law, found.points, found.statement.bounds, bandwidth, self.regularizer.concave
+        )
+        return self._derive(
+            smoothed, "smooth", None if bandwidth is None else as_floats(bandwidth, "bandwidth")
         )
 
     def conf_int(self, x: ArrayLike, level: float = 0.95, *, of: str = "pdf") -> Floats:
@@ -285,12 +291,10 @@ class KDEConvexResults(Distribution):
 
         return draw(self, kind, ax, level, style)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the fit, with its data, as JSON that `rdens.load` reads."""
-        from rdens.io.document import save
+    def _record(self) -> Record:
         from rdens.io.estimates import write_estimate
 
-        save(path, write_estimate(self._estimate))
+        return write_estimate(self._estimate)
 
     def to_r(self) -> Any:
         """The fit as the R package's `medde` object. Needs R and the extra `rdens[r]`."""

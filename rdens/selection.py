@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,7 @@ from rdens.densities.distribution import as_generator
 from rdens.fitting.candidates import Refitted
 from rdens.fitting.evidence import gather
 from rdens.fitting.search import Choice, Effort, Row, choose, compare, first_certified
+from rdens.io.document import Record, Saveable
 from rdens.model import KDEConvex
 from rdens.numerics.family import RenyiFamily
 from rdens.regularizers import Concave
@@ -26,7 +27,7 @@ ALPHA_PREFERENCE = 2.0
 
 
 @dataclass(frozen=True)
-class Selection:
+class Selection(Saveable):
     """The chosen `fit`, and a `table` of the candidates.
 
     >>> from rdens import datasets
@@ -36,7 +37,23 @@ class Selection:
     """
 
     fit: KDEConvexResults
-    _choice: Choice
+    _rows: list[dict[str, Any]]
+    _kind = "selection"
+
+    @classmethod
+    def _of(cls, choice: Choice) -> Self:
+        best = min((row.score for row in choice.rows if row.trial is not None), default=np.nan)
+        rows = [
+            cls._described(row)
+            | {
+                "score": row.score,
+                "excess": row.score - best,
+                "std_error": row.std_error,
+                "chosen": k == choice.chosen,
+            }
+            for k, row in enumerate(choice.rows)
+        ]
+        return cls(KDEConvex._results_of(choice.estimate), rows)
 
     @cached_property
     def table(self) -> Any:
@@ -47,15 +64,14 @@ class Selection:
         """
         import pandas as pd
 
-        rows = self._choice.rows
-        table = pd.DataFrame(list(map(self._described, rows)))
-        table["score"] = [row.score for row in rows]
-        table["excess"] = table["score"] - table["score"].min()
-        table["std_error"] = [row.std_error for row in rows]
-        table["chosen"] = table.index == self._choice.chosen
-        return table
+        return pd.DataFrame(self._rows)
 
-    def _described(self, row: Row) -> dict[str, Any]:
+    def _record(self) -> Record:
+        table = [[name, _column([row[name] for row in self._rows])] for name in self._rows[0]]
+        return {"kind": self._kind, "fit": self.fit._record(), "table": table}
+
+    @staticmethod
+    def _described(row: Row) -> dict[str, Any]:
         candidate, trial = row.candidate, row.trial
         return {
             "model": candidate.description,
@@ -103,12 +119,15 @@ class AlphaSelection(Selection):
     ['alpha', 'score', 'excess', 'std_error', 'chosen']
     """
 
+    _kind = "alpha selection"
+
     @property
     def alpha(self) -> float:
         """The chosen Renyi order."""
         return self.fit.alpha
 
-    def _described(self, row: Row) -> dict[str, Any]:
+    @staticmethod
+    def _described(row: Row) -> dict[str, Any]:
         return {"alpha": row.candidate.family.alpha}
 
     def plot(self, ax: Any = None) -> Any:
@@ -125,6 +144,11 @@ class AlphaSelection(Selection):
 
     def __repr__(self) -> str:
         return f"Chosen alpha: {self.alpha:g}\n{self.table.to_string(index=False)}"
+
+
+def _column(values: list[Any]) -> Any:
+    """Numbers go in an array, which can hold NaN as JSON cannot."""
+    return values if isinstance(values[0], str | bool) else np.array(values, float)
 
 
 def select(
@@ -162,7 +186,7 @@ def select(
         endog, weights=weights, freq_weights=freq_weights, bounds=bounds, missing=missing
     )._statement
     choice = choose(statement.data.points(), statement.bounds, n_jobs, progress)
-    return Selection(KDEConvex._results_of(choice.estimate), choice)
+    return Selection._of(choice)
 
 
 def select_alpha(
@@ -217,4 +241,4 @@ def select_alpha(
     evidence = gather(sample, find_atoms=False)
     rows = compare(candidates, evidence, Effort(folds, as_generator(random_state), n_jobs, progress))
     choice = first_certified(rows, sample, evidence.atoms, progress)
-    return AlphaSelection(KDEConvex._results_of(choice.estimate), choice)
+    return AlphaSelection._of(choice)

@@ -218,7 +218,7 @@ def test_a_power_beside_two_goes_through_cvxpy():
 
 
 @pytest.mark.parametrize(
-    ("solver", "status"), [("ecos", {"exitFlag": -4}), ("scs", {"status": "interrupted"})]
+    ("solver", "status"), [("ecos", {"exitFlag": -4}), ("scs", {"status": "interrupted", "status_val": -5})]
 )
 def test_ctrl_c_in_a_conic_solver_is_not_swallowed(solver, status, monkeypatch):
     """These solvers catch the signal themselves, and return with this status."""

@@ -16,6 +16,7 @@ import rdens
 from rdens import Decreasing, KDEConvex, Penalty
 
 PACKAGE = Path(rdens.__file__).parent
+ENVELOPE = {"rdens.io.document", "rdens.io.fields", "rdens.io.version1"}  # these know nothing of fits
 # Each layer may import only from itself and those before it. What users touch comes after them all.
 LAYERS = [
     {"arrays", "kernel_cache", "errors", "progress", "checks", "parallel"},
@@ -45,6 +46,8 @@ GRAPH = {name: imports_of(ast.parse(path.read_text())) for name, path in MODULES
 
 
 def layer_of(module):
+    if module in ENVELOPE:
+        return 0
     name = module.removeprefix("rdens.").split(".")[0]
     return next((rank for rank, names in enumerate(LAYERS) if name in names), len(LAYERS))
 

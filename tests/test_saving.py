@@ -134,3 +134,40 @@ def test_saving_over_a_file_keeps_its_mode(mode, tmp_path):
     path.chmod(mode)
     KDEConvex(X).fit().save(path)
     assert stat.S_IMODE(path.stat().st_mode) == mode
+
+
+CLOUD = X.reshape(-1, 2)
+RESULTS = {
+    "predictive": (lambda: KDEConvex(X).fit().predictive(), lambda got: got.logpdf([-9, 1])),
+    "smoothed mixture": (lambda: rdens.ConvexMixture(X, 2).fit().smooth(), lambda got: got.cdf([0, 1])),
+    "marginal": (lambda: KDEConvex(CLOUD, 1).fit().smooth([0.2, 0.3]).marginal("x2"), lambda got: got.pdf(1)),
+    "conditional": (lambda: KDEConvex(CLOUD, 1).fit().conditional({0: 1.5}), lambda got: got.ppf(0.3)),
+    "selection": (lambda: rdens.select(X), lambda got: [repr(got), str(got.fit.summary())]),
+    "alphas": (lambda: rdens.select_alpha(X), lambda got: [repr(got), str(got.table.dtypes)]),
+    "bootstrap": (
+        lambda: KDEConvex(X).fit().bootstrap(lambda fit: fit.mean(), 20),
+        lambda got: got.conf_int(),
+    ),
+    "test": (lambda: KDEConvex(X).fit().test_fit(19), lambda got: [got.pvalue, *got.null_distribution]),
+    "comparison": (lambda: rdens.compare(X[:30], X[30:], n_resamples=19), lambda got: str(got.summary())),
+}
+
+
+@pytest.mark.parametrize("kind", RESULTS)
+def test_every_kind_of_result_is_saved_whole(kind, tmp_path):
+    (make, look), path = RESULTS[kind], tmp_path / "result.json"
+    result = make()
+    result.save(path)
+    json.loads(path.read_text(), parse_constant=pytest.fail)
+    rdens.load(path).save(path)
+    assert type(rdens.load(path)) is type(result)
+    assert_array_equal(look(rdens.load(path)), look(result))
+
+
+def test_a_file_cannot_name_just_any_method(tmp_path):
+    KDEConvex(X).fit().predictive().save(path := tmp_path / "result.json")
+    document = json.loads(path.read_text())
+    document["fit"]["method"] = "save"
+    path.write_text(resigned(document))
+    with pytest.raises(ValueError, match=r"field fit\.method"):
+        rdens.load(path)

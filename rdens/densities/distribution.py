@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,17 +12,21 @@ from rdens.checks import as_count, as_level, as_number, check_choice
 from rdens.data.inputs import as_floats, in_order
 from rdens.densities.law import Law, UnivariateLaw
 from rdens.densities.regions import Region, highest_region
+from rdens.io.document import Record, Saveable
 from rdens.numerics.moments import moments
 
 Axis = int | str
+Derived = TypeVar("Derived", bound="Distribution")
 
 
-class Distribution:
+class Distribution(Saveable):
     """A fitted distribution, with the method names of scipy.stats.
 
     Results have the shape of their argument; in d >= 2 dimensions points have shape (..., d), and the
     columns of a data frame are matched by name where they have the fit's names.
     """
+
+    _origin: tuple["Distribution", str, Any]  # the distribution, method and argument that this one came from
 
     def __init__(self, law: Law, names: tuple[str, ...]) -> None:
         self._law, self._names = law, names
@@ -147,7 +151,7 @@ class Distribution:
         """The distribution of one axis or of a list of axes, each given by number or by name."""
         axes = self._axes([axis] if isinstance(axis, str) or not np.iterable(axis) else axis)
         law = self._law if axes == tuple(range(self.ndim)) else self._law.marginal(axes)
-        return Distribution(law, tuple(self._names[k] for k in axes))
+        return self._derive(Distribution(law, tuple(self._names[k] for k in axes)), "marginal", axes)
 
     def conditional(self, given: Mapping[Axis, float]) -> "Distribution":
         """The distribution of the other axes where some, by number or by name, have the `given` values."""
@@ -163,7 +167,10 @@ class Distribution:
                 f"The density is 0 wherever {dict(given)}, so there is no conditional distribution. "
                 "Stay within the data, or use predictive().conditional()."
             )
-        return Distribution(section.law, tuple(name for k, name in enumerate(self._names) if k not in axes))
+        names = tuple(name for k, name in enumerate(self._names) if k not in axes)
+        return self._derive(
+            Distribution(section.law, names), "conditional", list(zip(axes, values, strict=True))
+        )
 
     def to_scipy(self) -> Any:
         """The same distribution as a frozen `scipy.stats.rv_continuous`."""
@@ -186,6 +193,15 @@ class Distribution:
     def density(self) -> Floats:
         """The density at `support`."""
         return self._curve()[1]
+
+    def _derive(self, derived: Derived, method: str, argument: Any = None) -> Derived:
+        """Note where a distribution came from, so that it can be saved as the way there."""
+        derived._origin = self, method, argument
+        return derived
+
+    def _record(self) -> Record:
+        parent, method, argument = self._origin
+        return {"kind": "derived", "from": parent._record(), "method": method, "argument": argument}
 
     def _curve(self) -> tuple[Floats, Floats]:
         return self._law.curve()

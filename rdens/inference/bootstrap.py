@@ -17,6 +17,7 @@ from rdens.densities.law import Law
 from rdens.errors import ConvergenceError
 from rdens.fitting.estimation import estimate
 from rdens.inference.resampling import Plan, repeat
+from rdens.io.document import Record, Saveable
 from rdens.solvers.options import Options
 from rdens.statement import Estimate, Statement
 
@@ -24,7 +25,7 @@ MOST_DRAWS = 10**8  # in one resample: some gigabytes
 
 
 @dataclass(frozen=True, eq=False)
-class BootstrapResults:
+class BootstrapResults(Saveable):
     """The statistic of the fit (`estimate`), and of each refit (`replicates`, along the first axis).
 
     A resample that has no fit gives a row of NaN, which the summaries leave out.
@@ -58,6 +59,15 @@ class BootstrapResults:
         low, median, high = np.nanquantile(self.replicates, [tail, 0.5, 1 - tail], axis=0, method="weibull")
         shift = 2 * (self.estimate - median) if method == "widened" else 0.0
         return np.stack((low + np.fmin(shift, 0), high + np.fmax(shift, 0)), axis=-1)
+
+    def _record(self) -> Record:
+        estimate = np.asarray(self.estimate)
+        return {
+            "kind": "bootstrap",
+            "estimate": estimate,
+            "replicates": self.replicates,
+            "source": self.source,
+        }
 
     def __repr__(self) -> str:
         return (

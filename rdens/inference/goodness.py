@@ -1,7 +1,7 @@
 """A test that the data come from the fitted class, calibrated by refitting to draws from the fit."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -12,6 +12,7 @@ from rdens.data.sample import Sample
 from rdens.densities.law import Law
 from rdens.fitting.problems import solve_problem
 from rdens.inference.resampling import Plan, repeat, upper_pvalue
+from rdens.io.document import Record, Saveable
 from rdens.problem import Problem
 from rdens.solvers.options import Options
 from rdens.spaces.base import Fit
@@ -22,7 +23,7 @@ MOST_DRAWS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class FitTestResult:
+class FitTestResult(Saveable):
     """The `statistic`, its `pvalue`, and its values on the resamples, as scipy's Monte Carlo tests give them.
 
     A small `pvalue` says that no density of the fitted class gave the data.
@@ -36,6 +37,9 @@ class FitTestResult:
     statistic: float
     pvalue: float
     null_distribution: Floats = field(repr=False)
+
+    def _record(self) -> Record:
+        return {"kind": "test", **asdict(self)}
 
 
 def goodness_of_fit(found: Estimate, plan: Plan) -> FitTestResult:

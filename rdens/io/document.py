@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import uuid
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -20,6 +21,24 @@ MIGRATIONS = {1: from_version1}  # each leads to the next version
 
 Record = dict[str, Any]
 Read = TypeVar("Read")
+
+
+class Saveable(ABC):
+    """A result that `rdens.load` can open again."""
+
+    @abstractmethod
+    def _record(self) -> Record: ...
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write it to `path`, with the data that it rests on, as JSON that `rdens.load` reads.
+
+        >>> import rdens, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     rdens.KDEConvex([0, 1, 1, 2, 4]).fit().smooth(0.5).save(f"{folder}/smooth.json")
+        ...     rdens.load(f"{folder}/smooth.json").bandwidth
+        0.5
+        """
+        _write(path, to_text(self._record()))
 
 
 def to_text(record: Record) -> str:
@@ -39,9 +58,9 @@ def from_text(text: str | bytes, source: object, read: Callable[[Field], Read]) 
         ) from None
 
 
-def save(path: str | os.PathLike[str], record: Record) -> None:
+def _write(path: str | os.PathLike[str], text: str) -> None:
     """A failure leaves any old file whole, and the new one is never more readable than the old."""
-    text, target = to_text(record), Path(path).resolve()
+    target = Path(path).resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot save to {path}: the folder {target.parent} does not exist.")
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")

@@ -109,6 +109,10 @@ class Field:
         )
         return array
 
+    def results(self) -> np.ndarray:
+        """An array of any shape, in which NaN marks a result that is missing."""
+        return self._array("<f8", ((None,) * len(self["shape"].items()),))
+
     def increasing(self, least: int) -> np.ndarray:
         """At least so many finite values, in strictly increasing order."""
         array = self.floats((None,))

@@ -1,7 +1,6 @@
 """What a mixture's fit returns."""
 
 from dataclasses import replace
-from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from rdens.data.sample import Sample
 from rdens.densities.distribution import Distribution
 from rdens.densities.mixed import mixture_of
 from rdens.fitting.mixture_estimate import MixtureEstimate
+from rdens.io.document import Record
 from rdens.model import KDEConvex
 
 if TYPE_CHECKING:
@@ -101,7 +101,10 @@ class ConvexMixtureResults(Distribution):
         >>> float(res.pdf(6)), bool(res.predictive().pdf(6) > 0)
         (0.0, True)
         """
-        return Distribution(mixture_of(self._estimate.widened, self._estimate.weights), self._names)
+        return self._derive(
+            Distribution(mixture_of(self._estimate.widened, self._estimate.weights), self._names),
+            "predictive",
+        )
 
     def smooth(self, bandwidth: ArrayLike | None = None) -> "SmoothedDistribution":
         """The mixture convolved with a Gaussian; by default, each component with the one that suits it.
@@ -115,7 +118,10 @@ class ConvexMixtureResults(Distribution):
         from rdens.inference.smoothing import smooth_law
 
         found = self._estimate
-        return smooth_law(found.law, found.points, found.statement.bounds, bandwidth, concave=True)
+        smoothed = smooth_law(found.law, found.points, found.statement.bounds, bandwidth, concave=True)
+        return self._derive(
+            smoothed, "smooth", None if bandwidth is None else as_floats(bandwidth, "bandwidth")
+        )
 
     def summary(self) -> Any:
         """A statsmodels `Summary`; print it, or call `as_text`, `as_html` or `as_latex`."""
@@ -152,12 +158,10 @@ class ConvexMixtureResults(Distribution):
 
         return draw_mixture(self, ax or new_axes())
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the mixture, with its data, as JSON that `rdens.load` reads."""
-        from rdens.io.document import save
+    def _record(self) -> Record:
         from rdens.io.mixture import write_mixture
 
-        save(path, write_mixture(self._estimate))
+        return write_mixture(self._estimate)
 
     def __repr__(self) -> str:
         return f"<ConvexMixtureResults with weights {self.weights_.round(4)}>"
