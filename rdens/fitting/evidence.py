@@ -14,7 +14,7 @@ import numpy as np
 
 from rdens.arrays import Floats, Indices
 from rdens.data.sample import Sample
-from rdens.data.ties import rounding_cells, row_counts, spread, twin_groups
+from rdens.data.ties import LEAST_ATOM, rounding_cells, row_counts, spread, twin_groups
 
 # A large sample is thinned to this many points, or to this many times sqrt(n) if that is more. Then F_n moves
 # by a fraction of its own noise.
@@ -85,15 +85,17 @@ def gather(sample: Sample, *, find_atoms: bool = True) -> Evidence:
         return Evidence(
             points, weights, np.arange(len(points)), points, weights, np.maximum(counts.round(), 1), size
         )
-    atoms, widths, rest, groups = points[:0], np.zeros(points.size), 1.0, twin_groups(points)
-    if groups.size < points.size or counts.max() > 1:
+    atoms, widths, rest = points[:0], np.zeros(points.size), 1.0
+    kept, most = max(KEPT, round(KEPT_PER_ROOT * math.sqrt(size))), counts.max()
+    hidden = points.size > LEAST_ATOM * kept and most < LEAST_ATOM  # thinning leaves no trace of such ties
+    if not hidden and ((groups := twin_groups(points)).size < points.size or most > 1):
         merged = [np.add.reduceat(values, groups) for values in (weights, counts)]
         widths, is_atom = rounding_cells(points[groups], merged[1], find_atoms=find_atoms)
         atoms = points[is_atom.repeat(np.diff(groups, append=points.size))]
         points, widths, weights, counts = (values[~is_atom] for values in (points[groups], widths, *merged))
         rest = float(weights.sum())
         weights, size = weights / rest, max(min(size * rest, counts.sum()), 2.0)
-    lumps, kept = weights, max(KEPT, round(KEPT_PER_ROOT * math.sqrt(size)))
+    lumps = weights
     if points.size > (kept if sample.reduced is None else min(kept, max(2 * size, 20))):
         middles, weights = _thinned(weights, size, kept)
         points, widths, lumps, counts = points[middles], widths[middles], lumps[middles], weights * size

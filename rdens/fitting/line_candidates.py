@@ -130,7 +130,8 @@ class LineCandidate(Candidate):
             log_density, tests = fits.refit(step, folds.training[fold], (pair[0], pair[1])), folds.tests(fold)
             if log_density is None:
                 return None
-            inner[tests], edges[fold] = log_density(places[tests]), log_density(pair)
+            values = log_density(np.concatenate((pair, places[tests])))
+            edges[fold], inner[tests] = values[:2], values[2:]
         inner += self.scale.log_slope(evidence.places)[folds.tested]
         return -_with_tails(evidence, folds, inner, ends, edges + self.scale.log_slope(ends))
 

@@ -14,7 +14,7 @@ from rdens.numerics.family import log_drops
 from rdens.problem import Problem
 from rdens.solvers.active_set.rounds import concave_knots
 from rdens.solvers.spline.fits import Splines, knot_count
-from rdens.solvers.spline.newton import SIGNS, WIDTHS, Accuracy, U
+from rdens.solvers.spline.newton import HIGHEST, SIGNS, WIDTHS, Accuracy, U
 from rdens.solvers.taut_string import rough_string
 from rdens.spaces.grid import Grid
 from rdens.spaces.open_grid import kept_nodes
@@ -64,6 +64,10 @@ class QuickFits(ABC):
 class ConcaveFits(QuickFits):
     """For alpha > 0. There is no lam, so the path has one step."""
 
+    def __init__(self, problem: Problem, evidence: Evidence) -> None:
+        super().__init__(problem, evidence)
+        self.firsts = np.flatnonzero(np.append(True, evidence.points[1:] > evidence.points[:-1]))
+
     def path(self) -> Path:
         knots, log_density = self._fit(self.evidence.weights)
         mean_log = self.evidence.shares @ np.maximum(log_density(self.evidence.places), math.log(self.floor))
@@ -77,12 +81,11 @@ class ConcaveFits(QuickFits):
         return step.fit
 
     def _fit(self, weights: Floats) -> tuple[Floats, LogDensity]:
-        points, rho = self.evidence.points[weights > 0], self.problem.family.rho
-        firsts = np.flatnonzero(np.append(True, points[1:] > points[:-1]))
-        if firsts.size < 2:
+        weights, rho = np.add.reduceat(weights, self.firsts), self.problem.family.rho
+        kept = self.firsts[weights > 0]
+        if kept.size < 2:
             raise ValueError("On this scale the data round to a single value.")
-        weights = np.add.reduceat(weights[weights > 0], firsts)
-        knots, u, unit, _ = concave_knots(points[firsts], weights, rho, CONCAVE_GOAL)
+        knots, u, unit, _ = concave_knots(self.evidence.points[kept], weights[weights > 0], rho, CONCAVE_GOAL)
         return knots, lambda y: -log_drops(np.interp(y, knots, u, np.inf, np.inf), rho) - math.log(unit)
 
 
@@ -158,9 +161,9 @@ class SplineFits(QuickFits):
         state = self.splines.at(step.lam / self.price, step.fit, self.accuracy, binned, widths)
         if state is None:
             return None
-        heights = np.exp(-np.maximum(state[U], -600))
-        heights /= self._widths_within(ends) @ heights
-        return lambda y: np.log(np.interp(y, self.nodes, heights)) - math.log(self.unit)
+        heights = np.exp(np.minimum(-state[U], HIGHEST))
+        log_mass = math.log(self._widths_within(ends) @ heights) + math.log(self.unit)
+        return lambda y: np.log(np.interp(y, self.nodes, heights)) - log_mass
 
     def outline(self, step: Step) -> tuple[Floats, Floats]:
         log_f = -step.fit[U] - math.log(self.unit)

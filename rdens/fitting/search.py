@@ -131,4 +131,5 @@ def _estimate(row: Row, sample: Sample, atoms: Floats, options: Options) -> Esti
     problem = statement.problem()
     settled = replace(problem, regularizer=problem.regularizer.settled(row.trial.lam))
     fit = replace(solve_problem(settled, options), path=row.trial.path)
+    problem.last_discretised = settled.last_discretised
     return certified(statement, problem, fit, fit.report.tol)

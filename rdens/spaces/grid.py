@@ -65,7 +65,10 @@ class Grid(DiscreteSpace):
         return problem.sample.ndim == 1 and problem.is_spanned_by((self.nodes,))
 
     def bin(self, problem: Problem) -> BinnedGrid:
-        totals = bin_linearly(self.nodes, *problem.sample.weighted)
+        sample = problem.sample  # sorted points bin several times faster, but are not worth a sort
+        totals = bin_linearly(
+            self.nodes, *(sample.distinct if "distinct" in vars(sample) else sample.weighted)
+        )
         return BinnedGrid(self, totals / totals.sum(), problem.regularizer.holds_ends)
 
     def discretise(self, problem: Problem) -> BinnedGrid:

@@ -77,9 +77,13 @@ def solve_splines(problem: Problem, space: Grid, options: Options, lam: float | 
     return stated.fit(state[U], 0.0, state[H, order:], Report("active set of knots", splines.steps))
 
 
+@kernel
 def knot_count(signs: Floats) -> int:
     """Neighbouring jumps of one sign are a single knot, which lies between nodes."""
-    return int(np.count_nonzero(signs) - np.count_nonzero(signs[1:] * signs[:-1] > 0))
+    count, before = 0, 0.0
+    for sign in signs:
+        count, before = count + (sign != 0.0 and sign != before), sign
+    return count
 
 
 @kernel

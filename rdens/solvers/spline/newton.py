@@ -20,6 +20,9 @@ WIDTHS, REACH = range(2)
 # Rows of a `state`: u; the multipliers h; and at each knot, the sign and the size of its jump.
 U, H, SIGNS, JUMPS = range(4)
 MOST_STEPS = 400  # a warm start takes about ten
+HIGHEST, LOWEST = 600.0, -300.0  # of log f: short of overflow, and so low that the mass counts as 0
+SMALL_MOVE = 0.05  # below it a series is good to 2e-13, and much quicker than exp
+LEAVING = 0.01  # of its ceiling: a mass that a step overdraws by this much has not settled
 
 
 class Line(NamedTuple):
@@ -38,42 +41,42 @@ class Accuracy(NamedTuple):
     slack: float
 
 
+class Work(NamedTuple):
+    """At each node: the `masses` of f, the `ceilings` that they have at the optimum, the `step` of u, and the
+    masses after a `trial` of it. For each B-spline: the Hessian's `bands`, and the `changes` of the jumps."""
+
+    masses: Floats
+    ceilings: Floats
+    step: Floats
+    trial: Floats
+    bands: Floats
+    changes: Floats
+
+
 @kernel
 def improve(
     line: Line, weights: Floats, widths: Floats, lam: float, accuracy: Accuracy, state: Floats
 ) -> int:
     """Turn `state` into the fit at `lam`. Returns the number of steps, negated on failure."""
-    size, order = weights.size, line.steps.shape[0] + 1
-    basis = Basis(
-        np.empty(size + 2, np.int64),
-        np.empty((size, WIDTH)),
-        np.empty((order - 1, size + 2)),
-        np.empty((size, 2)),
-    )
-    bands, work = np.empty((size + WIDTH, WIDTH)), np.empty((4, size))
-    masses, ceilings, step, trial = work[0], work[1], work[2], work[3]
-    changes = np.empty(size + WIDTH)
+    size, rows = weights.size, np.empty((4, weights.size))
+    totals = np.empty((line.steps.shape[0], size + 2))
+    basis = Basis(np.empty(size + 2, np.int64), np.empty((size, WIDTH)), totals, np.empty((size, 2)))
+    work = Work(rows[0], rows[1], rows[2], rows[3], np.empty((size + WIDTH, WIDTH)), np.empty(size + WIDTH))
     for j in range(size):
-        masses[j] = widths[j] * math.exp(min(-state[U, j], 600.0))
-        ceilings[j] = min(weights[j] + lam * line.table[REACH, j], 1.0)
+        work.masses[j] = widths[j] * math.exp(min(-state[U, j], HIGHEST))
+        work.ceilings[j] = min(weights[j] + lam * line.table[REACH, j], 1.0)
     pieces = build(basis, line.steps, line.first, line.last, state[SIGNS])
     for taken in range(1, MOST_STEPS + 1):
-        gain = _newton_step(basis, pieces, weights, masses, lam, state[SIGNS], bands, changes, step)
-        blocked = _blocking_length(basis, pieces, changes, state)
-        length = _line_search(widths, masses, ceilings, state[U], step, gain, min(blocked, 1.0), trial)
+        gain = _newton_step(basis, pieces, weights, lam, state[SIGNS], work)
+        longest = min(_blocking_length(basis, pieces, work.changes, state), 1.0)
+        length = _line_search(widths, state[U], gain, longest, work)
         if not length >= 0.0:
             break
-        settled = length == 1.0 and gain < accuracy.goal
-        for j in range(size):
-            # A mass that the step would take below 0 is on its way out, however little that gains as yet.
-            settled &= masses[j] * (step[j] - 1.0) < 0.01 * ceilings[j] + 1e-300
-            state[U, j] += length * step[j]
-            # The masses to first order meet the moment conditions exactly, which h needs.
-            step[j], masses[j] = weights[j] - masses[j] * (1.0 - step[j]), trial[j]
-        changed = _move_jumps(basis, pieces, changes, length, state)
+        settled = _take_step(weights, state[U], length, work) and length == 1.0 and gain < accuracy.goal
+        changed = _move_jumps(basis, pieces, work.changes, length, state)
         if settled and not changed:
             h, starts = state[H], basis.starts[: pieces + 1]
-            multipliers(line.steps, (line.first, line.last), starts, lam, state[SIGNS], step, h)
+            multipliers(line.steps, (line.first, line.last), starts, lam, state[SIGNS], work.step, h)
             changed = _add_knots(line, h, lam * (1.0 + accuracy.slack), state[SIGNS])
             if not changed:
                 return taken
@@ -83,19 +86,25 @@ def improve(
 
 
 @leaf_kernel
-def _newton_step(
-    basis: Basis,
-    pieces: int,
-    weights: Floats,
-    masses: Floats,
-    lam: float,
-    signs: Floats,
-    bands: Floats,
-    changes: Floats,
-    step: Floats,
-) -> float:
-    """Fill in the `step` of u and the `changes` of the jumps. Returns the objective's rate of fall."""
+def _take_step(weights: Floats, u: Floats, length: float, work: Work) -> bool:
+    """Move u, and overwrite the step with P_n - f. Returns False if a mass is still on its way out.
+
+    There f is taken to first order in the step, so that it meets the moment conditions exactly, as h needs.
+    """
+    masses, ceilings, step, trial, _, _ = work
+    settled = True
+    for j in range(u.size):
+        settled &= masses[j] * (step[j] - 1.0) <= LEAVING * ceilings[j]
+        u[j] += length * step[j]
+        step[j], masses[j] = weights[j] - masses[j] * (1.0 - step[j]), trial[j]
+    return settled
+
+
+@leaf_kernel
+def _newton_step(basis: Basis, pieces: int, weights: Floats, lam: float, signs: Floats, work: Work) -> float:
+    """Fill in the step of u and the changes of the jumps. Returns the objective's rate of fall."""
     starts, values, totals, _ = basis
+    masses, _, step, _, bands, changes = work
     count = pieces + totals.shape[0]
     for a in range(pieces + WIDTH):
         changes[a] = -lam * signs[starts[a + 1]] if a < pieces - 1 else 0.0
@@ -169,32 +178,24 @@ def _move_jumps(basis: Basis, pieces: int, changes: Floats, length: float, state
 
 
 @leaf_kernel
-def _line_search(
-    widths: Floats,
-    masses: Floats,
-    ceilings: Floats,
-    u: Floats,
-    step: Floats,
-    gain: float,
-    length: float,
-    trial: Floats,
-) -> float:
-    """A length of at most `length` that lowers the objective, or NaN; `trial` gets the masses there."""
+def _line_search(widths: Floats, u: Floats, gain: float, length: float, work: Work) -> float:
+    """A length of at most `length` that lowers the objective, or NaN. The trial masses are those there."""
+    masses, ceilings, step, trial, _, _ = work
     for j in range(u.size):  # no mass may grow far past the most that it can have at the optimum
-        if length * step[j] < -1.0 and widths[j] > 0.0 and u[j] + length * step[j] < 200.0:
+        if length * step[j] < -1.0 and widths[j] > 0.0 and u[j] + length * step[j] < -LOWEST:
             length = min(length, max(u[j] + math.log(ceilings[j] / widths[j]), 1.0) / -step[j])
     for _ in range(60):
         curved = 0.0  # the objective's rise above its tangent
         for j in range(u.size):
             move = length * step[j]
-            if abs(move) < 0.05:  # the series is good to 2e-13, and much quicker than exp
+            if abs(move) < SMALL_MOVE:
                 rest = 1 / 2 - move * (1 / 6 - move * (1 / 24 - move * (1 / 120 - move * (1 / 720))))
                 trial[j] = masses[j] * (1.0 - move + move * move * rest)
             else:
                 drop = u[j] + move
-                trial[j] = widths[j] * math.exp(min(-drop, 600.0)) if drop < 300.0 else 0.0
+                trial[j] = widths[j] * math.exp(min(-drop, HIGHEST)) if -drop > LOWEST else 0.0
             curved += trial[j] - masses[j] * (1.0 - move)
-        if curved <= 0.9 * length * gain + 1e-13:
+        if curved <= 0.9 * length * gain + 1e-13:  # Armijo's rule, with room for rounding
             return length
         length *= 0.4
     return math.nan
@@ -207,10 +208,7 @@ def _add_knots(line: Line, h: Floats, wall: float, signs: Floats) -> bool:
     for j in range(begin, line.last + 1):
         size, sign = abs(h[j]), math.copysign(1.0, h[j])
         if size > wall and signs[j] == 0.0:
-            falls_left, falls_right = (
-                j == begin or sign * h[j - 1] < size,
-                j == line.last or sign * h[j + 1] <= size,
-            )
-            if falls_left and falls_right:
+            falls_left = j == begin or sign * h[j - 1] < size
+            if falls_left and (j == line.last or sign * h[j + 1] <= size):
                 signs[j], added = -sign, True
     return added
