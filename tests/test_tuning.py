@@ -87,3 +87,83 @@ def test_the_choice_is_shown():
     plt.close()
     with pytest.raises(ValueError, match="no path"):
         KDEConvex(TWO_MODES[::2], alpha=1).fit().plot("path")
+
+
+def tv3(x, **options):
+    return KDEConvex(x, 1, Penalty(1, 3), **options).fit()
+
+
+def error(res, truth, at):
+    return np.trapezoid(np.abs(res.pdf(at) - truth), at)
+
+
+@pytest.mark.filterwarnings("ignore::rdens.MisfitWarning")
+def test_heaps_leave_the_modes_alone():
+    rng, at = np.random.default_rng(16), np.linspace(0, 90, 2000)
+    x = np.r_[rng.normal(30, 5, 10_000), rng.normal(55, 6, 10_000)]
+    res = tv3(np.where(rng.random(x.size) < 0.8, 5 * np.round(x / 5), np.round(x)))
+    assert count_modes(res) == 2
+    assert error(res, (stats.norm.pdf(at, 30, 5) + stats.norm.pdf(at, 55, 6)) / 2, at) < 0.1
+
+
+@pytest.mark.filterwarnings("ignore::rdens.MisfitWarning")
+def test_atoms_leave_the_rest_alone():
+    rng, at = np.random.default_rng(17), np.linspace(2.5, 12.5, 500)
+    x = np.r_[rng.normal(5, 1, 1400), rng.normal(10, 1, 1400)]
+    truth = (stats.norm.pdf(at, 5) + stats.norm.pdf(at, 10)) / 2
+    assert error(tv3(np.r_[x, np.zeros(1200)]), 0.7 * truth, at) < 0.05
+    assert (
+        error(tv3(np.r_[x, np.zeros(400), np.full(400, 15)], bounds=(0, 15)), truth / (1 + 8 / 28), at) < 0.05
+    )
+    stars = datasets.star_velocities("rotational")
+    inside = np.mean((stars > 7.5) & (stars < 27.5))
+    assert_allclose(np.diff(tv3(stars).cdf([7.5, 27.5])), inside, rtol=0.1)
+
+
+@pytest.mark.parametrize("penalty", [Penalty(1, 3), Penalty(2, 2)], ids=repr)
+@pytest.mark.parametrize("clusters", [2, 3])
+def test_far_clusters_keep_their_peaks(clusters, penalty):
+    centres = 1e8 * np.arange(clusters)
+    x = np.random.default_rng(18).normal(centres, size=(1000, clusters)).ravel()
+    assert_allclose(KDEConvex(x, 1, penalty).fit().pdf(centres), 0.399 / clusters, rtol=0.15)
+
+
+def test_a_small_far_cluster_is_resolved():
+    x = np.random.default_rng(19).normal(size=2040) + 1e5 * (np.arange(2040) < 40)
+    assert_allclose(np.diff(tv3(x).cdf([1e5 - 3, 1e5 + 3])), 40 / 2040, rtol=0.1)
+
+
+def test_equal_weights_tune_like_none():
+    assert tv3(TWO_MODES, weights=np.ones(600)).lam == tv3(TWO_MODES).lam
+
+
+@pytest.mark.parametrize(("n", "limit"), [(3, 0.8), (5, 0.65), (10, 0.45)])
+def test_tiny_samples_do_about_as_well_as_a_kernel(n, limit):
+    at = np.linspace(-8, 8, 2000)
+    assert (
+        np.mean(
+            [error(tv3(x), stats.norm.pdf(at), at) for x in np.random.default_rng(20).normal(size=(40, n))]
+        )
+        < limit
+    )
+
+
+def test_grids_resolve_the_data_or_refuse():
+    rng = np.random.default_rng(21)
+    z = rng.normal(size=1000)
+    for x, penalty, bounds in [(z, Penalty(), (-10, 1e18)), (np.r_[z, 1e9], Penalty(2, 2), None)]:
+        assert stats.ks_1samp(x, KDEConvex(x, regularizer=penalty, bounds=bounds).fit().cdf).statistic < 0.05
+    for x, bounds, message in [
+        (np.r_[z, 1e20], None, r"reach 1e\+20"),
+        (z, (-1e200, None), r"reach -1e\+200"),
+        (rng.gamma(0.1, size=2000), None, 'scale="log"'),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            KDEConvex(x, regularizer=Penalty(), bounds=bounds).fit()
+
+
+def test_a_thinned_sample_tunes_the_string_as_the_whole_would():
+    x, at = np.random.default_rng(22).normal(size=200_000), np.linspace(-5, 5, 20_000)
+    chosen = KDEConvex(x, 1, Penalty(1, 1)).fit()
+    others = [KDEConvex(x, 1, Penalty(1, 1, factor * chosen.lam)).fit() for factor in (0.4, 2.5)]
+    assert error(chosen, stats.norm.pdf(at), at) < min(error(res, stats.norm.pdf(at), at) for res in others)

@@ -1,0 +1,74 @@
+"""Rounding cells, heaps and atoms; and the evidence that is made from them."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from rdens import datasets
+from rdens.data.sample import read_sample
+from rdens.data.ties import rounding_cells
+from rdens.fitting.evidence import gather
+from rdens.fitting.folds import deal
+
+
+def cells(x):
+    values, counts = np.unique(x, return_counts=True)
+    return values, *rounding_cells(values, counts.astype(float))
+
+
+def test_heaps_within_heaps_get_their_own_widths():
+    rng = np.random.default_rng(0)
+    x, steps = rng.normal(50, 15, 50_000), rng.choice([1, 5, 10], 50_000)
+    values, widths, atoms = cells(steps * np.round(x / steps))
+    assert_array_equal(widths[values.searchsorted([48, 45, 50])], [1, 5, 10])
+    assert not atoms.any()
+
+
+def test_modes_of_coarsely_rounded_clusters_are_not_heaps():
+    rng = np.random.default_rng(1)
+    _, widths, atoms = cells(np.round(rng.normal(0, 0.6, 5000)) + 20 * rng.integers(5, size=5000))
+    assert widths.max() < 2.5 and not atoms.any()
+
+
+@pytest.mark.parametrize("decimals", [1, 12])
+def test_atoms_stand_alone(decimals):
+    x = np.random.default_rng(2).normal(3, 2, 1000).clip(0, 6.5).round(decimals)
+    values, _, atoms = cells(np.r_[x, np.zeros(100), np.full(60, 6.5)])
+    assert_array_equal(values[atoms], [0, 6.5])
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_rounding_alone_makes_no_atom(seed):
+    rng = np.random.default_rng(seed)
+    samples = (
+        *datasets.faithful().T,
+        rng.poisson(seed + 0.5, 2000),
+        rng.gamma(2, size=10 ** (2 + seed % 3)).round(seed % 4),
+    )
+    assert not any(cells(x)[2].any() for x in samples)
+
+
+def test_a_heavy_row_is_not_a_tie():
+    x = np.random.default_rng(3).normal(size=500)
+    evidence = gather(read_sample(x, weights=np.r_[100, np.ones(499)]))
+    assert evidence.atoms.size == 0 and evidence.counts.max() == 1
+
+
+@pytest.mark.parametrize("decimals", [0, 3, 15])
+@pytest.mark.parametrize("n", [50, 100_000])
+def test_evidence_and_folds_keep_the_sample(n, decimals):
+    rng = np.random.default_rng(4)
+    x, weights = (3 * rng.standard_t(5, n)).round(decimals), rng.exponential(size=n)
+    evidence = gather(read_sample(x, weights=weights))
+    assert evidence.points.size < 3000
+    assert_array_equal(evidence.points[[0, -1]], [x.min(), x.max()])
+    for places, shares in (evidence.points, evidence.weights), (evidence.places, evidence.shares):
+        assert_allclose(
+            shares @ np.tanh(places / 9), np.average(np.tanh(x / 9), weights=weights), atol=0.1 / n**0.5
+        )
+    folds = deal(evidence, 10, rng)
+    assert_allclose(np.bincount(folds.tested, folds.shares), evidence.shares)
+    for fold, training in enumerate(folds.training):
+        tests = folds.tests(fold)
+        held = np.bincount(evidence.owners[folds.tested[tests]], folds.shares[tests], training.size)
+        assert_allclose(training * (1 - held.sum()) + held, evidence.weights)
