@@ -30,6 +30,7 @@ FINE_LEVELS = np.linspace(0, 1, WINDOWS * (LEVELS.size - 1) + 1)
 # A cluster is this many observations, denser than their surroundings by more than chance explains.
 LEAST_CLUSTER, CLUSTER_CONTRAST = 6, 20
 CLUSTER_CELLS = 2
+FEW = LEAST_CLUSTER * (LEVELS.size - 1)
 FINEST_SPREAD = 1e-6  # of the median step; with the ties spread, only a pole or a tight cluster asks for less
 MOST_IN_CELL = 0.05  # of the weight: the distribution function may be off by as much
 # In spreads of the data. A farther value leaves the solvers too few digits; a bound, too many nodes.
@@ -43,12 +44,13 @@ def penalty_grid(problem: Problem, evidence: Evidence | None = None) -> Grid:
     evidence = evidence or evidence_of(problem.sample)
     cells = round(min(max(CELLS_PER_ROOT * evidence.size**0.2, FEWEST_CELLS), MOST_CELLS))
     fine = evidence.quantiles(FINE_LEVELS)
-    quantiles = fine[::WINDOWS]
+    # Quantiles with only a few observations between them would refine the grid at chance coincidences.
+    quantiles = fine[:: WINDOWS * 2 ** min(max(math.ceil(math.log2(FEW / evidence.size)), 0), 4)]
     spots = _small_clusters(fine, evidence.size)
     if (
         evidence.atoms.size
     ):  # no finer than the bulk, so that an atom becomes a peak but leaves the rest alone
-        step = np.diff(quantiles).min() * (LEVELS.size - 1) / cells
+        step = np.diff(quantiles).min() * (quantiles.size - 1) / cells
         spots = np.hstack((spots, [evidence.atoms, np.full(evidence.atoms.size, step)]))
     _check_reach(problem, quantiles)
     nodes = graded_nodes([quantiles], *problem.domain[0], cells, spots, FINEST_SPREAD)

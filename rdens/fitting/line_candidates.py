@@ -30,7 +30,7 @@ from rdens.regularizers.base import Ends, Regularizer
 # Cross-validation alone favours whichever flexible model was lucky, so complexity is charged for as well.
 CHARGE_GROWTH = 0.1  # on each degree of freedom, for each factor of e by which n is above 1,000
 MODE_CHARGE = 1.0  # for each mode after the first, and again if it lies at an end of the domain
-ASINH_HANDICAP = 1.0  # its centre and spread are fitted too
+ASINH_HANDICAP = 1.5  # its centre and spread are fitted too
 FARTHEST = 3.0  # a held-out point counts as no farther out than this many lengths of the last LAST points
 EXTREME_SPAN = 1e100  # beyond this or its reciprocal, a lam in the data's units may not be a float
 

@@ -152,7 +152,8 @@ class SplineFits(QuickFits):
         ratio = SPLINE_RATIO**self.order
         state, top = self.splines.stiffest(self.accuracy._replace(goal=self.accuracy.goal / 100))
         first = step_of(max(top, 1e-100) * self.price * (1 + SLACK), state)
-        return None if first is None else self._follow(evaluate, first, 0.0, ratio, lags)
+        path = None if first is None else self._follow(evaluate, first, 0.0, ratio, lags)
+        return None if path is None or (self.splines.failed and lags(path.best.fit)) else path
 
     def refit(self, step: Step, weights: Floats, ends: Ends) -> LogDensity | None:
         runs_on = self.problem.open_ends[0]

@@ -25,15 +25,16 @@ def graded_nodes(
     spots: Floats | None = None,
     finest: float = FINEST,
 ) -> Floats:
-    """Nodes on [low, high], with about `cells` cells or more across each set of quantiles at `LEVELS`.
+    """Nodes on [low, high], with about `cells` cells or more across each set of quantiles.
 
-    `spots` has two rows: further places, and the step that is wanted at each.
+    Their levels are evenly spaced from 0 to 1, as `LEVELS` are. `spots` has two rows: further places, and the
+    step that is wanted at each. No step is under `finest` times the median one.
     """
     check_resolution(low, high, cells)
+    levels = quantiles[0].size - 1
     quantiles = [q if q[0] < q[-1] else np.array([low, q[0], high]) for q in quantiles]
-    lefts, rights = (np.concatenate([q[part] for q in quantiles]) for part in (slice(-1), slice(1, None)))
-    gaps = (rights - lefts)[rights > lefts]
-    places, steps = lefts[rights > lefts] + gaps / 2, gaps * ((LEVELS.size - 1) / cells)
+    lefts, gaps = np.concatenate([(q[:-1], q[1:] - q[:-1]) for q in quantiles], axis=1)
+    places, steps = (lefts + gaps / 2)[gaps > 0], gaps[gaps > 0] * (levels / cells)
     finest = finest * np.sort(steps)[steps.size // 2]
     if spots is not None:
         places, steps = np.concatenate((places, spots[0])), np.concatenate((steps, spots[1]))

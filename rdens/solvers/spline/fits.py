@@ -27,7 +27,7 @@ class Splines:
     """
 
     def __init__(self, nodes: Floats, weights: Floats, order: int, unit: float) -> None:
-        self.weights, self.steps = weights, 0
+        self.weights, self.steps, self.failed = weights, 0, False
         self.line, self.start = _set_up(nodes, weights, order, unit)
 
     def stiffest(self, accuracy: Accuracy) -> tuple[Floats | None, float]:
@@ -47,7 +47,7 @@ class Splines:
         state, line = start.copy(), self.line
         widths = line.table[WIDTHS] if widths is None else widths
         steps = improve(line, self.weights if weights is None else weights, widths, lam, accuracy, state)
-        self.steps += abs(steps)
+        self.steps, self.failed = self.steps + abs(steps), self.failed or steps < 0
         return state if steps > 0 else None
 
     def exactly(self, lam: float) -> Floats | None:

@@ -19,7 +19,7 @@ from rdens.solvers.spline.multipliers import multipliers
 WIDTHS, REACH = range(2)
 # Rows of a `state`: u; the multipliers h; and at each knot, the sign and the size of its jump.
 U, H, SIGNS, JUMPS = range(4)
-MOST_STEPS = 400  # a warm start takes about ten
+MOST_STEPS = 2000  # a warm start takes a few for each knot
 HIGHEST, LOWEST = 600.0, -300.0  # of log f: short of overflow, and so low that the mass counts as 0
 SMALL_MOVE = 0.05  # below it a series is good to 2e-13, and much quicker than exp
 LEAVING = 0.01  # of its ceiling: a mass that a step overdraws by this much has not settled
