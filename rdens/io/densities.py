@@ -19,6 +19,7 @@ from rdens.spaces.lattice import Triogram
 from rdens.spaces.open_grid import OpenGrid
 from rdens.spaces.simplicial import Simplicial
 from rdens.spaces.steps import Steps
+from rdens.spaces.strips import Strips
 from rdens.spaces.triangulation import Triangulation
 from rdens.statement import NO_ATOMS, PLAIN, Restoration
 
@@ -26,6 +27,7 @@ LINES: dict[str, type[Space]] = {"knots": Knots, "steps": Steps, "grid": Grid, "
 MESHES: dict[str, type[Simplicial]] = {
     "mesh": Triangulation,
     "triogram": Triogram,
+    "strips": Strips,
     "hessians": HessianLattice,
 }
 KINDS = {space: kind for kind, space in (LINES | MESHES).items()}

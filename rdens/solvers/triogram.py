@@ -17,24 +17,24 @@ from rdens.solvers.interior_point import interior_point
 from rdens.solvers.mesh_system import MeshSystem
 from rdens.solvers.options import Options
 from rdens.spaces.base import Fit, Report
-from rdens.spaces.lattice import Triogram
+from rdens.spaces.lattice import Triangles
 from rdens.spaces.simplicial import BinnedMesh, Simplicial
 
 MAX_STEPS = 300  # ten times the usual
 FIRST_GAP = 0.1  # about what the best cone is off by
 
 
-def solve_triogram(problem: Problem, space: Triogram, options: Options, lam: float) -> Fit:
+def solve_triogram(problem: Problem, space: Triangles, options: Options, lam: float) -> Fit:
     return solve_keeping_system(problem, space, options, lam)[0]
 
 
-def triogram_lams(problem: Problem, space: Triogram) -> tuple[float, float]:
+def triogram_lams(problem: Problem, space: Triangles) -> tuple[float, float]:
     """A usual lam, and one so small that it is as good as none. In the plane, lam has no units."""
     return 1e-3, 1e-12
 
 
 def solve_keeping_system(
-    problem: Problem, space: Triogram, options: Options, lam: float
+    problem: Problem, space: Triangles, options: Options, lam: float
 ) -> tuple[Fit, MeshSystem]:
     """The fit, and the last Newton system on the way to it."""
     grid, family = space.discretise(problem), problem.family

@@ -7,6 +7,7 @@ import numpy as np
 
 from rdens.arrays import Floats, Indices
 from rdens.data.sample import Sample
+from rdens.data.unrounded import unrounded
 from rdens.densities.law import Law
 from rdens.densities.simplicial import SimplicialLaw
 from rdens.numerics.family import log_drops
@@ -22,7 +23,24 @@ CREASE_ROUNDING = 1e-13  # of a crease's natural size: sparse normal equations l
 DEEPEST_DROP = 33.0  # any further below the peak, a positive f would round to 0 in 1 - u
 
 
-class Lattice(Simplicial):
+class Triangles(Simplicial):
+    """Any such grid."""
+
+    def unrounded_weights(self, sample: Sample) -> Floats:
+        """The sample binned, with its ties spread over their rounding cells."""
+        cloud = unrounded(sample)
+        return self.mesh.bin(standardise(cloud.places, self.frame), cloud.weights)
+
+    def discretise(self, problem: Problem) -> BinnedMesh:
+        return cast(BinnedMesh, super().discretise(problem))
+
+    def law(self, fit: Fit) -> Law:
+        drops = log_drops(fit.u, fit.rho)
+        u = np.where(drops < np.inf, -np.expm1(-np.minimum(drops, DEEPEST_DROP)), 1.0)
+        return SimplicialLaw(self.nodes, self.frame, self.mesh, u, 1.0, fit.unit)
+
+
+class Lattice(Triangles):
     """The nodes of two `axes`, the second running fastest."""
 
     @classmethod
@@ -51,14 +69,6 @@ class Lattice(Simplicial):
         same = np.array_equal(due.nodes, self.nodes) and np.array_equal(due.simplices, self.simplices)
         return same and np.allclose(due.frame, self.frame, rtol=1e-9, atol=0)
 
-    def discretise(self, problem: Problem) -> BinnedMesh:
-        return cast(BinnedMesh, super().discretise(problem))
-
-    def law(self, fit: Fit) -> Law:
-        drops = log_drops(fit.u, fit.rho)
-        u = np.where(drops < np.inf, -np.expm1(-np.minimum(drops, DEEPEST_DROP)), 1.0)
-        return SimplicialLaw(self.nodes, self.frame, self.mesh, u, 1.0, fit.unit)
-
 
 class BinnedTriogram(BinnedMesh):
     def operator(self, term: Term, unit: float) -> CreaseOperator | None:
@@ -71,7 +81,7 @@ class BinnedTriogram(BinnedMesh):
 
 
 class Triogram(Lattice):
-    """The lattice for the total variation of the gradient of a u that is linear on its triangles."""
+    """The user's lattice, for the total variation of the gradient of a u that is linear on its triangles."""
 
     def bin(self, problem: Problem) -> BinnedTriogram:
         return BinnedTriogram(self, problem, *trapezoid_rule(self.mesh))

@@ -1,0 +1,113 @@
+"""The parts of a grid that follows a cloud in the plane: the cloud's shape, each axis, and the triangles."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+from rdens.arrays import Floats, Indices
+from rdens.numerics.auto_grid import LEVELS, graded_nodes
+
+PAIRS = 10_000  # they give a correlation to about 0.02
+# The share of the pairs that count as near. With up to three clusters, those lie within clusters. Among few
+# points a few pairs may be parallel by chance, so the share rises by FEW_POINTS / n.
+NEAR, MOST_NEAR, FEW_POINTS = 0.3, 0.7, 8
+NEAR_DISTANCE = 0.47  # of the farthest near pair; for normal data, one unit is then the 10% to 90% spread
+SHAPE_STEPS = 15  # each halves the error of a normal cloud's shape
+COLLAPSE = 1e-6  # the shape has narrowed this much more since its second step only if many rows share a line
+
+PICKS = 8000  # equal points that stand for the sample in placing the nodes
+# Cells across the data on each axis: CELLS n^(1/6) within these limits. At n = 1,000 more gain nothing.
+CELLS, CELL_LIMITS = 4.6, (8, 40)
+LEAST_CROWD, CROWD_SHARE = 8, 1e-3  # observations, and a share of them, that earn cells of their own
+CROWD_CELLS = 3  # across the middle 80% of such a crowd
+# Where cells are this many times wider than at the nearest data, they are merged, up to five at a time. That
+# reaches an outlier at 1e6 in 30 cells, and not 140.
+WIDE, MOST_MERGED = 3.0, 5.0
+MOST_CELLS = 140  # on one axis; the square of it takes some seconds to tune
+MOST_COARSENING = 2.0  # by which cells may be widened to keep to that; any more would blur the clusters
+LEAST_CELLS = 3
+
+
+def local_shape(points: Floats, size: float) -> Floats:
+    """An upper triangular R, with R'R the scatter of the differences between near points.
+
+    That is the shape within clusters, whatever their places, and it ignores outliers. The `points` have equal
+    weights and stand for `size` observations.
+    """
+    first, second = np.random.default_rng(0).integers(len(points), size=(2, PAIRS))
+    pairs, share = points[first] - points[second], min(NEAR + FEW_POINTS / size, MOST_NEAR)
+    pairs = pairs[(pairs != 0).all(axis=1)]  # a heap along one axis has no shape
+    if len(pairs) < 2:
+        return np.eye(2)
+    roots = [np.diag(np.quantile(np.abs(pairs), share, axis=0))]
+    for _ in range(SHAPE_STEPS):
+        z = pairs @ np.linalg.inv(roots[-1])
+        squares = np.einsum("ij,ij->i", z, z)
+        near = np.quantile(squares, share)
+        root = np.linalg.qr(z * np.exp(-squares / (2 * near))[:, None], mode="r")
+        root *= np.sign(root.diagonal())[:, None]
+        if not root.diagonal().min() > 0 or (len(roots) > 2 and _aspect(root @ roots[-1], roots[2]) < COLLAPSE):
+            return roots[0]
+        roots.append(root @ roots[-1] * math.sqrt(near / root.diagonal().prod()) / NEAR_DISTANCE)
+    return roots[-1]
+
+
+def _aspect(root: Floats, other: Floats) -> float:
+    """The narrowest stretch between two shapes, over the widest."""
+    return float(1 / np.linalg.cond(root @ np.linalg.inv(other)))
+
+
+def cells_for(size: float) -> int:
+    return round(np.clip(CELLS * size ** (1 / 6), *CELL_LIMITS))
+
+
+def axis_nodes(values: Floats, size: float, ends: tuple[float, float], cells: int, finest: float) -> Floats:
+    """Nodes between the `ends`, with about `cells` across the sorted `values`, and none under `finest`.
+
+    The values have equal weights, and stand for `size` observations.
+    """
+    anchors = np.quantile(values, LEVELS)
+    nodes = graded_nodes([anchors], *ends, cells)
+    crowds = _crowds(values, size, nodes)
+    if crowds.size:
+        nodes = graded_nodes([anchors], *ends, cells, crowds)
+    widths, anchors = np.diff(nodes), np.sort(np.r_[anchors[1:-1], crowds[0]])
+    own = np.interp(anchors, nodes[1:] - widths / 2, widths)
+    nearest = np.interp(nodes[1:] - widths / 2, anchors, np.arange(anchors.size)).round().astype(int)
+    shares = np.clip(WIDE * own[nearest] / widths, 1 / MOST_MERGED, 1.0)
+    counts = np.r_[0.0, np.cumsum(np.minimum(shares, widths / finest) if finest else shares)]
+    if counts[-1] > MOST_COARSENING * MOST_CELLS:
+        raise ValueError(
+            f"The data lie in clusters so far apart that a grid needs {counts[-1]:.0f} cells on one axis, and "
+            f"the limit is {MOST_CELLS}. Fit the clusters one by one, or use ConvexMixture."
+        )
+    count = int(np.clip(round(counts[-1]), LEAST_CELLS, MOST_CELLS))
+    return np.interp(np.linspace(0, counts[-1], count + 1), counts, nodes)
+
+
+def _crowds(values: Floats, size: float, nodes: Floats) -> Floats:
+    """Small clusters that are lost in wide cells: a row of their places, and one of the steps they need."""
+    least, found = max(LEAST_CROWD / size, CROWD_SHARE) * values.size, []
+    finest = np.diff(nodes).min()
+    for width, members in zip(np.diff(nodes), np.split(values, values.searchsorted(nodes[1:-1])), strict=True):
+        if members.size >= least and width > WIDE * finest:
+            low, middle, high = np.quantile(members, [0.1, 0.5, 0.9])
+            if WIDE * (high - low) < width:
+                found.append((middle, max((high - low) / CROWD_CELLS, finest)))
+    return np.reshape(found, (-1, 2)).T
+
+
+def zipped(columns: list[Floats], rising: bool) -> Indices:
+    """Triangles between neighbouring columns of nodes, given their increasing heights; nodes count upwards.
+
+    Where two columns have the same heights, each cell is cut along its `rising` diagonal or the other.
+    """
+    starts, triangles = np.cumsum([0, *map(len, columns)]), []
+    for pair in pairwise(range(len(columns))):
+        first, second = pair[::-1] if rising else pair
+        middles = [columns[k][1:] + columns[k][:-1] for k in (first, second)]
+        in_first = np.argsort(np.concatenate(middles), kind="stable") < middles[0].size
+        own, other = starts[first] + in_first.cumsum() - in_first, starts[second] + (~in_first).cumsum() - ~in_first
+        triangles.append(np.column_stack((own, other, np.where(in_first, own, other) + 1)))
+    return np.vstack(triangles)
