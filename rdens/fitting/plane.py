@@ -1,5 +1,6 @@
 """Fits on a grid in the plane, choosing the grid and lam if need be."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +19,7 @@ from rdens.spaces.hessians import HessianLattice
 from rdens.spaces.lattice import Triangles, Triogram
 from rdens.spaces.strips import Strips
 
-STIFFEST = 0.1  # at this lam, g is a plane or nearly so for any data
+STIFFEST = 0.3  # over sqrt(n): a lam at which sampling noise alone makes no crease
 RATIO = 1.8  # between the path's values of lam; the error changes by a few percent over such a step
 LEAST_LAM = 0.15  # over n; below it, one observation pays for a spike of its own
 FREEDOM_COST = 1.0  # Akaike's
@@ -73,4 +74,5 @@ def lam_path(problem: Problem, space: Triangles, progress: bool | None) -> Path:
             return Step(lam, freedom, loss + FREEDOM_COST * freedom, fit)
 
         observations = min(len(problem.sample.distinct[0]), size)
-        return follow_path(evaluate, evaluate(STIFFEST, None), LEAST_LAM / size, RATIO, observations)
+        first = evaluate(STIFFEST / math.sqrt(size), None)
+        return follow_path(evaluate, first, LEAST_LAM / size, RATIO, observations)

@@ -21,9 +21,8 @@ PICKS = 8000  # equal points that stand for the sample in placing the nodes
 CELLS, CELL_LIMITS = 4.6, (8, 40)
 LEAST_CROWD, CROWD_SHARE = 8, 1e-3  # observations, and a share of them, that earn cells of their own
 CROWD_CELLS = 3  # across the middle 80% of such a crowd
-# Where cells are this many times wider than at the nearest data, they are merged, up to five at a time. That
-# reaches an outlier at 1e6 in 30 cells, and not 140.
-WIDE, MOST_MERGED = 3.0, 5.0
+WIDE = 3.0  # a cell is wide if it is this many times another, or the spread of the data in it
+MOST_MERGED = 7.0  # graded cells in one; each is then twice the last, and 25 reach an outlier at 1e6
 MOST_CELLS = 140  # on one axis; the square of it takes some seconds to tune
 MOST_COARSENING = 2.0  # by which cells may be widened to keep to that; any more would blur the clusters
 LEAST_CELLS = 3
@@ -72,11 +71,8 @@ def axis_nodes(values: Floats, size: float, ends: tuple[float, float], cells: in
     crowds = _crowds(values, size, nodes)
     if crowds.size:
         nodes = graded_nodes([anchors], *ends, cells, crowds)
-    widths, anchors = np.diff(nodes), np.sort(np.r_[anchors[1:-1], crowds[0]])
-    own = np.interp(anchors, nodes[1:] - widths / 2, widths)
-    nearest = np.interp(nodes[1:] - widths / 2, anchors, np.arange(anchors.size)).round().astype(int)
-    shares = np.clip(WIDE * own[nearest] / widths, 1 / MOST_MERGED, 1.0)
-    counts = np.r_[0.0, np.cumsum(np.minimum(shares, widths / finest) if finest else shares)]
+    shares = _cell_shares(nodes, values, np.sort(np.r_[anchors[1:-1], crowds[0]]))
+    counts = np.r_[0.0, np.cumsum(np.minimum(shares, np.diff(nodes) / finest) if finest else shares)]
     if counts[-1] > MOST_COARSENING * MOST_CELLS:
         raise ValueError(
             f"The data lie in clusters so far apart that a grid needs {counts[-1]:.0f} cells on one axis, and "
@@ -84,6 +80,20 @@ def axis_nodes(values: Floats, size: float, ends: tuple[float, float], cells: in
         )
     count = int(np.clip(round(counts[-1]), LEAST_CELLS, MOST_CELLS))
     return np.interp(np.linspace(0, counts[-1], count + 1), counts, nodes)
+
+
+def _cell_shares(nodes: Floats, values: Floats, anchors: Floats) -> Floats:
+    """How much of a cell each should count for: less if it is far from any value, or much wider than the cell
+    at the nearest of the `anchors`, where the data are dense."""
+    widths = np.diff(nodes)
+    middles = nodes[1:] - widths / 2
+    emptiness = np.abs(middles - _nearest(values, middles)) / widths
+    widening = widths / np.interp(_nearest(anchors, middles), middles, widths)
+    return 1 / np.clip(np.maximum(1 + emptiness, widening / WIDE), 1.0, MOST_MERGED)
+
+
+def _nearest(values: Floats, places: Floats) -> Floats:
+    return values[((values[1:] + values[:-1]) / 2).searchsorted(places)]
 
 
 def _crowds(values: Floats, size: float, nodes: Floats) -> Floats:

@@ -13,7 +13,7 @@ from rdens.numerics.family import RenyiFamily, log_drop
 from rdens.numerics.frame import magnification
 from rdens.numerics.simplex_integrals import anchored, log_power_mean
 from rdens.problem import Problem
-from rdens.solvers.interior_point import interior_point
+from rdens.solvers.interior_point import WEIGHT, interior_point
 from rdens.solvers.mesh_system import MeshSystem
 from rdens.solvers.options import Options
 from rdens.spaces.base import Fit, Report
@@ -22,6 +22,24 @@ from rdens.spaces.simplicial import BinnedMesh, Simplicial
 
 MAX_STEPS = 300  # ten times the usual
 FIRST_GAP = 0.1  # about what the best cone is off by
+SOFTENING = 1e3  # with a tenth of this, outliers at 1e4 take twice the steps; with more, steps grow too
+OWN_SIZE = 1e-3  # of a crease's cost, in its weight on the central path: the goal then stays above its rounding
+
+
+class TriogramSystem(MeshSystem):
+    """Creases yield more than on a mesh of data points, and slender cells' most of all.
+
+    Far from the data, the forces on a node are so small that the rounding of stiff creases would drown them.
+    Yielding changes only the steps, not the solution that they approach.
+    """
+
+    def __init__(self, grid: BinnedMesh, prices: Floats, u: Floats, unit: float, rho: float) -> None:
+        super().__init__(grid.mesh.creases, grid.cells, grid.volumes / unit, grid.weights, rho, strict=True)
+        self._softening = SOFTENING * np.sqrt(prices / np.median(prices))
+        self.rows[WEIGHT] += OWN_SIZE * prices * self.creases.sizes(1 + np.abs(u))
+
+    def factorise(self, theta: Floats) -> None:
+        super().factorise(theta + self._softening * self._give)
 
 
 def solve_triogram(problem: Problem, space: Triangles, options: Options, lam: float) -> Fit:
@@ -35,14 +53,12 @@ def triogram_lams(problem: Problem, space: Triangles) -> tuple[float, float]:
 
 def solve_keeping_system(
     problem: Problem, space: Triangles, options: Options, lam: float
-) -> tuple[Fit, MeshSystem]:
+) -> tuple[Fit, TriogramSystem]:
     """The fit, and the last Newton system on the way to it."""
     grid, family = space.discretise(problem), problem.family
     prices = np.asarray(grid.stated(problem.regularizer.terms(lam)[0], family, 1.0)[0].limits()[1])
     u, unit = _start(grid, family, prices, options.start)
-    system = MeshSystem(
-        space.mesh.creases, grid.cells, grid.volumes / unit, grid.weights, family.rho, strict=True
-    )
+    system = TriogramSystem(grid, prices, u, unit, family.rho)
     maxiter = options.maxiter or MAX_STEPS
     found = interior_point(
         system, u, np.zeros(prices.size), -prices, prices, FIRST_GAP, options.goal, maxiter

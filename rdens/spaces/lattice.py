@@ -1,5 +1,6 @@
 """A triangulated grid in the plane, on which f is linear and integrals follow the trapezoid rule."""
 
+import math
 from functools import cached_property
 from typing import Self, cast
 
@@ -11,7 +12,7 @@ from rdens.data.unrounded import unrounded
 from rdens.densities.law import Law
 from rdens.densities.simplicial import SimplicialLaw
 from rdens.numerics.family import log_drops
-from rdens.numerics.frame import standardise
+from rdens.numerics.frame import magnification, standardise
 from rdens.numerics.mesh import Mesh
 from rdens.numerics.operators import Operator
 from rdens.problem import Problem
@@ -21,6 +22,7 @@ from rdens.spaces.simplicial import BinnedMesh, CreaseOperator, Simplicial
 
 CREASE_ROUNDING = 1e-13  # of a crease's natural size: sparse normal equations leave u this uncertain
 DEEPEST_DROP = 33.0  # any further below the peak, a positive f would round to 0 in 1 - u
+WIDE = 1e4  # times the peak's area; over so much, an f that is `DEEPEST_DROP` down has a mass of 5e-11
 
 
 class Triangles(Simplicial):
@@ -35,9 +37,11 @@ class Triangles(Simplicial):
         return cast(BinnedMesh, super().discretise(problem))
 
     def law(self, fit: Fit) -> Law:
-        drops = log_drops(fit.u, fit.rho)
+        """f is (1 - u) / unit. On a wide grid the unit is raised, or the rounding of u would add mass."""
+        lift = max(math.log(self.mesh.volumes.sum() / (WIDE * magnification(self.frame) * fit.unit)), 0.0)
+        drops = log_drops(fit.u, fit.rho) - lift
         u = np.where(drops < np.inf, -np.expm1(-np.minimum(drops, DEEPEST_DROP)), 1.0)
-        return SimplicialLaw(self.nodes, self.frame, self.mesh, u, 1.0, fit.unit)
+        return SimplicialLaw(self.nodes, self.frame, self.mesh, u, 1.0, fit.unit * math.exp(lift))
 
 
 class Lattice(Triangles):
@@ -71,8 +75,10 @@ class Lattice(Triangles):
 
 
 class BinnedTriogram(BinnedMesh):
+    creases = CreaseOperator
+
     def operator(self, term: Term, unit: float) -> CreaseOperator | None:
-        return CreaseOperator(self.mesh, CREASE_ROUNDING) if (term.order, term.p) == (2, 1) else None
+        return self.creases(self.mesh, CREASE_ROUNDING) if (term.order, term.p) == (2, 1) else None
 
     def dual_curve(self, operator: Operator, multipliers: Floats) -> tuple[Floats, Floats]:
         """The middle of each inner edge, and its multiplier, which lies between -lam and lam."""

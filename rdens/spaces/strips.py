@@ -16,14 +16,29 @@ from rdens.numerics.frame import box_frame, standardise
 from rdens.numerics.plane_grid import PICKS, axis_nodes, cells_for, local_shape, zipped
 from rdens.problem import Problem
 from rdens.spaces.lattice import BinnedTriogram, Triangles, trapezoid_rule
+from rdens.spaces.simplicial import CreaseOperator
 
 CELLS_PER_STEP = 2  # across a rounding step; finer ones would only trace the steps
 TILT = 0.75  # below this correlation, upright rows cut along the cloud's lean fit better than slanted ones
 OPEN_REACH = 2.0  # spans of the data beyond an open end; the penalty on a farther plain would flatten the fit
 BAND_MARGIN = 0.02  # of its width, on each side of the slanted band, so that no column shrinks to a point
 CLEARANCE = 0.3  # of a cell: a node any nearer to its column's end is left out, as it would make a sliver
+THINNEST = 1e8  # a cloud's length over its width; the nodes keep half their digits across it
 FARTHEST = 1e9  # spreads from the centre; the solver cannot certify cells much more slender
+# Only cells on the way to an outlier or a far bound are more slender than this. At their full price they would
+# flatten the fit to the other data, and stall the solver.
+SLENDEREST = 100.0
 SAME = 1e-6  # another processor may place a node differently, by this much of its distance from the centre
+
+
+class TemperedCreases(CreaseOperator):
+    def row_weights(self, p: float) -> Floats:
+        """An edge's length over its triangle's height is counted only up to `SLENDEREST`, either way."""
+        return super().row_weights(p).clip(1 / SLENDEREST, SLENDEREST)
+
+
+class BinnedStrips(BinnedTriogram):
+    creases = TemperedCreases
 
 
 class Strips(Triangles):
@@ -70,7 +85,7 @@ class Strips(Triangles):
 
     def bin(self, problem: Problem) -> BinnedTriogram:
         """Ties are spread over their rounding cells, since they would beat against any grid."""
-        binned = BinnedTriogram(self, problem, *trapezoid_rule(self.mesh))
+        binned = BinnedStrips(self, problem, *trapezoid_rule(self.mesh))
         binned.weights = self.unrounded_weights(problem.sample)
         return binned
 
@@ -112,7 +127,7 @@ def _column(rows: Floats, low: float, high: float) -> Floats:
 
 def _within(nodes: Floats, level: Floats, walls: Floats, box: Floats) -> Floats:
     """Nodes that stand on the `walls`, by their `level` coordinates, are put exactly on the `box`."""
-    rounding = 1e-14 * np.abs(walls).max()
+    rounding = 1e-14 * np.abs(walls).max(axis=1)
     for side in (0, 1):
         nodes = np.where(np.abs(level - walls[:, side]) <= rounding, box[:, side], nodes)
     return np.clip(nodes, *box.T)
@@ -120,6 +135,11 @@ def _within(nodes: Floats, level: Floats, walls: Floats, box: Floats) -> Floats:
 
 def _check_reach(problem: Problem, box: Floats, frame: Floats) -> None:
     """Refuse a box in which no grid can both resolve the data and reach the ends."""
+    if abs(frame[1, 1]) > THINNEST * frame[1, 0]:
+        raise ValueError(
+            f"Most points lie within {1 / THINNEST:g} of their spread from one line, which no grid resolves. "
+            "Replace the second column by its residual from that line."
+        )
     for axis, (ends, centre, stretch) in enumerate(zip(box, frame[0], frame[1:].diagonal(), strict=True)):
         check_resolution(centre, centre + 1 / stretch, cells_for(problem.sample.effective_size))
         side = int(np.abs(ends - centre).argmax())
