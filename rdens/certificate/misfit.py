@@ -1,67 +1,102 @@
-"""The misfit of a law to its sample, in any dimension."""
+"""The misfit of a law to its sample, in any dimension.
+
+Above one, it is the largest of Kuiper's distances between the data and seeded draws from the law, projected
+on the columns, on fixed directions in which the data are round, and on those in which they are least normal.
+"""
 
 import math
-from functools import partial
 from itertools import combinations
 
 import numpy as np
 
-from rdens.arrays import Floats
-from rdens.certificate.kuiper import LIMIT, Misfit, misfit_on_line
+from rdens.arrays import Floats, Indices
+from rdens.certificate.kuiper import PROBES, Misfit, misfit_on_line
 from rdens.data.sample import Sample
+from rdens.data.unrounded import even_picks, rounding_steps
 from rdens.densities.law import Law
-from rdens.numerics.frame import robust_frame, standardise
+from rdens.numerics.frame import robust_frame, rounded_frame, standardise
 
-LIMIT_PER_DIMENSION = 0.25  # each brings more projections, and a fit that is tighter than its data
-MOST_POINTS = 20_000  # above one dimension; more would reject misfits too slight to matter, and slowly
-DRAWS_PER_POINT = 5  # so that the draws from the fit add a fifth to the data's own variance
+# sqrt(n) times the distance passes these, in 2 to 6 dimensions, for under 1% of samples from inside the class.
+# They grow since there are more projections, and since a concave fit is ever tighter than its data.
+LIMITS = {2: 2.0, 3: 2.3, 4: 2.6, 5: 2.9, 6: 3.2}
+MOST_POINTS = 20_000  # more would reject misfits too slight to matter, and slowly
+PICKS_PER_POINT = 4  # equal points for each weighted one, which adds a quarter to the variance at most
+DRAWS_PER_POINT, DRAWS = 4, (1000, 40_000)  # the draws add a quarter to the variance, or half at the limit
+FRAME_POINTS = 1000  # enough to find a frame and the directions
+PURSUIT_STEPS = 6  # FastICA converges cubically to a direction that parts clusters
+TRIMMED = 0.95  # the share of the points that keep their distance from the centre, in seeking directions
+TIED = 1e-9  # projections this near, in the data's spread, are equal but for rounding
 
 
 def misfit_of(sample: Sample, law: Law) -> Misfit:
-    """Above one dimension, the distance is the largest over a few projections."""
     if sample.ndim > 1:
         return _across_projections(sample, law)
     return misfit_on_line(*sample.distinct, sample.effective_size, law.cdf)
 
 
 def _across_projections(sample: Sample, law: Law) -> Misfit:
-    rng, size = np.random.default_rng(0), min(sample.effective_size, MOST_POINTS)
-    rows, weights = sample.distinct
-    cells = np.array(
-        [_rounding_step(column, sample.nobs) for column in rows[:: len(rows) // MOST_POINTS + 1].T]
-    )
-    if len(rows) > MOST_POINTS or cells.any():  # as equal points, each of which can then leave its tie
-        count = int(min(2 * size, 2 * MOST_POINTS))
-        rows = rows[
-            np.minimum(weights.cumsum().searchsorted((np.arange(count) + 0.5) / count), len(rows) - 1)
-        ]
-        weights = np.full(count, 1 / count)
-    draws = law.sample(max(round(DRAWS_PER_POINT * size), 1000), rng)
-    rows, draws = (points + cells * rng.uniform(-0.5, 0.5, points.shape) for points in (rows, draws))
-    frame = robust_frame(rows[:: len(rows) // 1000 + 1])
-    directions = _directions(sample.ndim)
-    distance = 0.0
-    for data, drawn in zip(
-        *(directions @ standardise(points, frame).T for points in (rows, draws)), strict=True
-    ):
-        order = data.argsort()
-        cdf = partial(_share_below, np.sort(drawn))
-        distance = max(distance, misfit_on_line(data[order], weights[order], size, cdf).distance)
-    return Misfit(distance, (LIMIT + LIMIT_PER_DIMENSION * (sample.ndim - 1)) / math.sqrt(size))
+    rows, size = _equal_points(sample)
+    draws = law.sample(round(np.clip(DRAWS_PER_POINT * size, *DRAWS)), np.random.default_rng(0))
+    few = rows if len(rows) <= FRAME_POINTS else rows[:: len(rows) // FRAME_POINTS]
+    frame, directions = _directions(few if _has_volume(few) else sample.distinct[0])
+    slacks = np.abs(directions @ (frame[1:].T * rounding_steps(sample))).max(axis=1)
+    data, drawn = (np.sort(directions @ standardise(points, frame).T) for points in (rows, draws))
+    ranks = np.linspace(0, len(rows) - 1, math.ceil(PROBES * math.sqrt(size))).astype(int)
+    distance = max(_kuiper(*projection, ranks) for projection in zip(data, drawn, slacks, strict=True))
+    return Misfit(distance, LIMITS[sample.ndim] / math.sqrt(size))
 
 
-def _rounding_step(column: Floats, nobs: float) -> float:
-    """The usual gap between a column's values if most are tied, and otherwise 0."""
-    values = np.unique(column)
-    return float(np.median(np.diff(values))) if 1 < values.size < min(nobs, MOST_POINTS) / 4 else 0.0
+def _equal_points(sample: Sample) -> tuple[Floats, float]:
+    """Points of equal weight to stand for the sample, and the number of observations that they are worth."""
+    (rows, weights), size = sample.distinct, sample.effective_size
+    if len(rows) == size <= MOST_POINTS and weights.min() == weights.max():
+        return rows, size
+    count = min(math.ceil(PICKS_PER_POINT * size), MOST_POINTS)
+    return rows[even_picks(weights, count)], 1 / (1 / size + (count == MOST_POINTS) / count)
 
 
-def _directions(ndim: int) -> Floats:
-    """The axes of the frame in which the data are round, and the diagonals between each pair of them."""
-    axes = np.eye(ndim)
-    slopes = (1, -1, 0.4, -0.4, 2.5, -2.5) if ndim == 2 else (1, -1)
-    return np.vstack([axes, *(a + slope * b for a, b in combinations(axes, 2) for slope in slopes)])
+def _has_volume(points: Floats) -> bool:
+    """False if so few rows hold the weight that the picks lie in a plane."""
+    spans = np.ptp(points, axis=0)
+    return bool(spans.all() and np.linalg.matrix_rank((points - points[0]) / spans) == spans.size)
 
 
-def _share_below(draws: Floats, points: Floats) -> Floats:
-    return draws.searchsorted(points) / draws.size
+def _directions(points: Floats) -> tuple[Floats, Floats]:
+    """A frame in which the bulk of the points is round, and unit vectors in it to project on."""
+    frame = robust_frame(points)
+    z = standardise(points, frame)
+    radii = np.linalg.norm(z, axis=1)
+    z /= np.maximum(radii / np.sort(radii)[int(TRIMMED * radii.size)], 1.0)[:, None]
+    axes = np.eye(z.shape[1])
+    whitening = rounded_frame(np.vstack((0 * axes[0], axes)), z, np.ones(len(z)))[0]
+    fixed = np.array([*axes, *(a + sign * b for a, b in combinations(axes, 2) for sign in (1, -1))])
+    sought = _least_normal(standardise(z, whitening), fixed[: 2 * len(axes)]) @ whitening[1:].T
+    columns = np.linalg.inv(frame[1:] / np.abs(frame[1:]).max(axis=1)[:, None]).T
+    return frame, _unit(np.vstack((columns, fixed[1:], sought)))
+
+
+def _least_normal(z: Floats, directions: Floats) -> Floats:
+    """Steps of Hyvarinen's FastICA on white points, from each of the directions separately."""
+    for _ in range(PURSUIT_STEPS):
+        directions = _unit(directions)
+        bent = np.tanh(directions @ z.T)
+        directions = bent @ z - (1 - bent * bent).sum(axis=1)[:, None] * directions
+    return directions
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1), 1e-300)[:, None]
+
+
+def _kuiper(data: Floats, drawn: Floats, slack: float, ranks: Indices) -> float:
+    """Between sorted values, at these ranks of the data.
+
+    As on a line, nothing is counted across a tie. A projection parts the ties of rounded data, so nothing is
+    counted across the `slack` of one rounding step either.
+    """
+    probes = data[ranks]
+    below, at, above = drawn.searchsorted(probes + np.array([[-slack], [0.0], [slack]])) / drawn.size
+    before, after = data.searchsorted(probes + np.array([[-TIED], [TIED]])) / data.size
+    too_high = np.minimum(below - (ranks + 1) / data.size, at - after).max()
+    too_low = np.minimum(ranks / data.size - above, before - at).max()
+    return float(max(too_high, 0.0) + max(too_low, 0.0))

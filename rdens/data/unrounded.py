@@ -14,15 +14,15 @@ from rdens.data.ties import rounding_cells, row_counts, twin_groups
 PLACES_PER_ROW, PLACES = 8, (20_000, 400_000)
 # Multiples of these fill the unit square evenly: they are powers of the plastic number (Roberts's sequence).
 STRIDES = 1.324717957244746 ** -np.arange(1.0, 3.0)
+STEP_ROWS, STEP_PICKS = 5000, 101  # ties that so many rows do not show are too fine to matter
 OFFSET = 0.5**0.5  # irrational, so that no pick falls on the border between two rows, where rounding would tell
 
 
 class Unrounded(NamedTuple):
-    """`places` with `weights` that sum to 1, and the usual width of a rounding cell on each axis, or 0."""
+    """`places`, with `weights` that sum to 1."""
 
     places: Floats
     weights: Floats
-    steps: Floats
 
 
 _KNOWN: WeakKeyDictionary[Sample, Unrounded] = WeakKeyDictionary()
@@ -36,18 +36,29 @@ def unrounded(sample: Sample) -> Unrounded:
 
 
 def _spread(sample: Sample) -> Unrounded:
-    (rows, weights), counts = sample.distinct, row_counts(sample)
+    (rows, weights), counts = sample.distinct, _counts(sample)
     widths = np.column_stack([_cell_widths(column, counts) for column in rows.T])
-    steps = np.median(widths[even_picks(weights, 1001)], axis=0)
     if not widths.any():
-        return Unrounded(rows, weights, steps)
+        return Unrounded(rows, weights)
     total = np.clip(PLACES_PER_ROW * sample.effective_size, *PLACES)
     pieces = np.where(widths.any(axis=1), np.ceil(total * weights + OFFSET - 1).clip(1), 1).astype(int)
     owners = np.arange(len(rows)).repeat(pieces)
     places = rows[owners] + widths[owners] * ((np.arange(owners.size)[:, None] + OFFSET) * STRIDES % 1 - 0.5)
     low, high = np.transpose(sample.extent)
     inside = np.clip(places, low, high)  # a cell is folded back at the data's extremes
-    return Unrounded(np.clip(inside + (inside - places), low, high), (weights / pieces)[owners], steps)
+    return Unrounded(np.clip(inside + (inside - places), low, high), (weights / pieces)[owners])
+
+
+def rounding_steps(sample: Sample) -> Floats:
+    """For each column, the median width of the rows' rounding cells: 0 unless most of them are tied."""
+    rows, weights = sample.distinct
+    some = slice(None, None, len(rows) // STEP_ROWS + 1)
+    counts, picks = _counts(sample)[some], even_picks(weights[some] / weights[some].sum(), STEP_PICKS)
+    return np.sort([_cell_widths(column, counts)[picks] for column in rows[some].T])[:, STEP_PICKS // 2]
+
+
+def _counts(sample: Sample) -> Floats:
+    return np.maximum(row_counts(sample).round(), 1)
 
 
 def _cell_widths(column: Floats, counts: Floats) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rdens.arrays import Floats
-from rdens.data.unrounded import even_picks, unrounded
+from rdens.data.unrounded import even_picks, rounding_steps, unrounded
 from rdens.fitting.path import Path, Step, density_floor, follow_path
 from rdens.numerics.plane_grid import PICKS, axis_nodes, cells_for
 from rdens.problem import Problem
@@ -51,7 +51,7 @@ def _axes(problem: Problem) -> tuple[Floats, ...]:
     columns = np.sort(cloud.places[even_picks(cloud.weights, PICKS)].T)
     return tuple(
         axis_nodes(values, size, ends, cells_for(size), step)
-        for values, ends, step in zip(columns, problem.domain, cloud.steps, strict=True)
+        for values, ends, step in zip(columns, problem.domain, rounding_steps(problem.sample), strict=True)
     )
 
 

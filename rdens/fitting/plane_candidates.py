@@ -1,23 +1,120 @@
 """The candidates in two dimensions: total variation, and concave fits.
 
-The constants were tuned on the tuning densities in benchmarks/plane.py.
+A concave fit ends at the hull of its data, and the logarithm of any tail added to it would outweigh all that
+it gains inside. So a held-out point beyond the hull is scored only by the probability of being there.
 """
 
-from collections.abc import Callable
+import math
+from abc import abstractmethod
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial import ConvexHull, QhullError
 
-from rdens.arrays import Floats
+from rdens.arrays import Flags, Floats
 from rdens.certificate.misfit import misfit_of
-from rdens.fitting.candidates import Candidate, Trial, held_out_losses
+from rdens.data.sample import Sample
+from rdens.densities.law import Law
+from rdens.fitting.candidates import Candidate, Trial
 from rdens.fitting.evidence import Evidence
 from rdens.fitting.folds import Folds
+from rdens.fitting.path import density_floor
 from rdens.fitting.plane import lam_path, path_options, triangles_for
 from rdens.numerics.family import RenyiFamily
+from rdens.numerics.frame import robust_frame, standardise
 from rdens.problem import Problem
 from rdens.regularizers import Concave, Penalty
 from rdens.regularizers.base import Ends
 from rdens.solvers.options import Options
 from rdens.solvers.table import solve
+from rdens.spaces.base import Fit
 from rdens.statement import Estimate
+
+PLANE_FOLDS = 5  # each costs a fit; ten choose no better
+CONCAVE_TOL = 3e-3  # a concave fit's last gains are in its own data, and do not show in held-out ones
+SMALL = 300  # observations; with more, so little lies beyond the data that open ends gain nothing
+DRAWS = 10_000  # for a fit's mass beyond a hull; their error is about 1 in the log-likelihood of 1,000 points
+ON_HULL = 1e-9  # a point that is outside by no more than this, in the data's spread, is so only by rounding
+
+
+def plane_candidates(evidence: Evidence, bounds: tuple[Ends, ...]) -> list[Candidate]:
+    """Among equals, the first is chosen. Total variation at alpha = 1/2 was tried, and was never better."""
+    concave = [OneMode(RenyiFamily(alpha), Concave(), bounds) for alpha in (1, 0.5)]
+    opened = tuple((-math.inf if low is None else low, math.inf if high is None else high) for low, high in bounds)
+    domains = [bounds, opened] if evidence.size <= SMALL and opened != bounds else [bounds]
+    return [*concave, *(TotalVariation(RenyiFamily(1), Penalty(), ends) for ends in domains)]
+
+
+class PlaneCandidate(Candidate):
+    def _problem(self, evidence: Evidence) -> Problem:
+        return Problem(evidence.sample, self.family, self.regularizer, self.bounds)
+
+    @abstractmethod
+    def _refit(self, fold: Problem, whole: Fit) -> Fit:
+        """The fit to a fold, from the one to all the evidence."""
+
+    def _losses(self, whole: Fit, evidence: Evidence, folds: Folds) -> Floats:
+        problem, losses = self._problem(evidence), np.empty(folds.tested.size)
+        size, floor = evidence.size * (1 - 1 / max(len(folds), 2)), density_floor(problem, evidence.size)
+        frame = robust_frame(evidence.points)
+        for fold, weights in enumerate(folds.training):
+            sample, tests = Sample(evidence.points, weights, reduced=(math.ceil(size), size)), folds.tests(fold)
+            law = self._refit(replace(problem, sample=sample), whole).law()
+            places, hull = evidence.places[folds.tested[tests]], _Hull(evidence.points[weights > 0], frame)
+            kept, beyond = self._shares(law, hull, size)
+            losses[tests] = -np.log(np.where(hull.holds(places), kept * law.pdf(places) + floor, beyond))
+        return losses
+
+    @abstractmethod
+    def _shares(self, law: Law, hull: "_Hull", size: float) -> tuple[float, float]:
+        """The factor on the law's density within the hull of `size` points, and the probability beyond it."""
+
+
+class _Hull:
+    def __init__(self, points: Floats, frame: Floats) -> None:
+        try:
+            self._sides, self._frame = ConvexHull(standardise(points, frame)).equations, frame
+        except QhullError:
+            raise ValueError("The points of a fold lie on a line.") from None
+        self.corners = len(self._sides)
+
+    def holds(self, points: Floats) -> Flags:
+        return (self._sides[:, :2] @ standardise(points, self._frame).T + self._sides[:, 2:]).max(axis=0) <= ON_HULL
+
+
+class OneMode(PlaneCandidate):
+    """A concave fit. It is out of the running if the data reject it."""
+
+    def trial(self, evidence: Evidence, folds: Folds) -> Trial | None:
+        whole = solve(self._problem(evidence), Options(tol=CONCAVE_TOL, progress=False))
+        if misfit_of(evidence.sample, whole.law()).rejected:
+            return None
+        return Trial(self, self._losses(whole, evidence, folds), self.handicap)
+
+    def stands_by(self, found: Estimate) -> bool:
+        return not found.misfit.rejected
+
+    def _refit(self, fold: Problem, whole: Fit) -> Fit:
+        return solve(fold, Options(tol=CONCAVE_TOL, start=whole, progress=False))
+
+    def _shares(self, law: Law, hull: _Hull, size: float) -> tuple[float, float]:
+        """A new point falls outside about as often as the sample's own points are corners."""
+        beyond = min(hull.corners, size) / (size + 1)
+        return 1 - beyond, beyond
+
+
+class TotalVariation(PlaneCandidate):
+    """The grid and lam are chosen once, on all the evidence."""
+
+    def trial(self, evidence: Evidence, folds: Folds) -> Trial | None:
+        problem = self._problem(evidence)
+        best, table = lam_path(problem, triangles_for(problem), progress=False)
+        trial = Trial(self, self._losses(best.fit, evidence, folds), self.handicap, best.freedom)
+        return trial if evidence.is_thinned else trial._replace(lam=best.lam, path=table)
+
+    def _refit(self, fold: Problem, whole: Fit) -> Fit:
+        return solve(fold, path_options(fold, whole), whole.space, whole.lam)
+
+    def _shares(self, law: Law, hull: _Hull, size: float) -> tuple[float, float]:
+        outside = np.count_nonzero(~hull.holds(law.sample(DRAWS, np.random.default_rng(0))))
+        return 1.0, (outside + 1) / (DRAWS + 1)

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from rdens.arrays import Floats
-from rdens.data.unrounded import even_picks, unrounded
+from rdens.data.unrounded import even_picks, rounding_steps, unrounded
 from rdens.numerics.auto_grid import check_resolution, with_nodes
 from rdens.numerics.frame import box_frame, standardise
 from rdens.numerics.plane_grid import PICKS, axis_nodes, cells_for, local_shape, zipped
@@ -54,7 +54,7 @@ class Strips(Triangles):
         (across, slant), (_, up) = frame[1:]
         cells = cells_for(size)
         walls = standardise(box.T, np.vstack((frame[0], np.diag((across, up))))).T
-        lean, finest = slant / across, cloud.steps * (across, up) / CELLS_PER_STEP
+        lean, finest = slant / across, rounding_steps(problem.sample) * (across, up) / CELLS_PER_STEP
         band = _band(problem, standardise(cloud.places, frame)[:, 1], walls, lean)
         xs, ys = (
             axis_nodes(np.sort(values), size, tuple(ends), cells, least)
