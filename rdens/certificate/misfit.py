@@ -16,7 +16,7 @@ from rdens.data.unrounded import even_picks, rounding_steps
 from rdens.densities.law import Law
 from rdens.numerics.frame import robust_frame, rounded_frame, standardise
 
-# sqrt(n) times the distance passes these, in 2 to 6 dimensions, for under 1% of samples from inside the class.
+# sqrt(n) times the distance passes these, in 2 to 6 dimensions, for under 1% of samples from the class.
 # They grow since there are more projections, and since a concave fit is ever tighter than its data.
 LIMITS = {2: 2.0, 3: 2.3, 4: 2.6, 5: 2.9, 6: 3.2}
 MOST_POINTS = 20_000  # more would reject misfits too slight to matter, and slowly

@@ -19,7 +19,7 @@ from rdens.numerics.family import RenyiFamily
 from rdens.problem import Problem
 from rdens.regularizers.base import Ends, Regularizer
 from rdens.solvers.options import Options
-from rdens.statement import PLAIN, Statement
+from rdens.statement import PLAIN, Estimate, Statement
 
 FOLD_TOL = 1e-4  # above one dimension; a fold's score needs no more
 
@@ -52,6 +52,10 @@ class Candidate(ABC):
     @abstractmethod
     def trial(self, evidence: Evidence, folds: Folds) -> Trial | None:
         """None, a ValueError or a ConvergenceError puts the candidate out of the running."""
+
+    def stands_by(self, found: Estimate) -> bool:
+        """Whether its fit to the whole sample may be chosen, when the evidence was only a part of that."""
+        return True
 
     @property
     def description(self) -> str:

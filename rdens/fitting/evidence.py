@@ -15,10 +15,12 @@ import numpy as np
 from rdens.arrays import Floats, Indices
 from rdens.data.sample import Sample
 from rdens.data.ties import LEAST_ATOM, rounding_cells, row_counts, spread, twin_groups
+from rdens.data.unrounded import even_picks
 
 # A large sample is thinned to this many points, or to this many times sqrt(n) if that is more. Then F_n moves
 # by a fraction of its own noise.
 KEPT, KEPT_PER_ROOT = 2000, 8.0
+KEPT_IN_CLOUD = 3000  # above one dimension, where the folds of so many points take a few seconds
 LEAST_SIZE = 8  # up to about this many observations, any knot is a spike on one of them
 
 
@@ -52,6 +54,11 @@ class Evidence:
         return Sample(self.points, self.weights, reduced=(round(self.counts.sum()), self.size))
 
     @property
+    def is_thinned(self) -> bool:
+        """Whether the points stand for others too."""
+        return not math.isclose(self.lumps.sum(), 1.0)
+
+    @property
     def observations(self) -> float:
         """How many distinct values a fit has to go on, less the first few, which only fix its moments."""
         return min(len(self.points), self.size - LEAST_SIZE)
@@ -78,13 +85,11 @@ def evidence_of(sample: Sample) -> Evidence:
 
 
 def gather(sample: Sample, *, find_atoms: bool = True) -> Evidence:
-    """Above one dimension the distinct rows are taken as they are."""
+    """Above one dimension no atoms are set aside, and the places are the points."""
     (points, weights), size = sample.distinct, sample.effective_size
     counts = row_counts(sample)
     if sample.ndim > 1:
-        return Evidence(
-            points, weights, np.arange(len(points)), points, weights, np.maximum(counts.round(), 1), size
-        )
+        return _of_cloud(points, weights, np.maximum(counts.round(), 1), size)
     atoms, widths, rest = points[:0], np.zeros(points.size), 1.0
     kept, most = max(KEPT, round(KEPT_PER_ROOT * math.sqrt(size))), counts.max()
     hidden = points.size > LEAST_ATOM * kept and most < LEAST_ATOM  # thinning leaves no trace of such ties
@@ -104,6 +109,17 @@ def gather(sample: Sample, *, find_atoms: bool = True) -> Evidence:
     return Evidence(
         points, lumps, owners, places, (weights / counts)[owners] * parts, parts, size, rest, atoms
     )
+
+
+def _of_cloud(points: Floats, weights: Floats, counts: Floats, size: float) -> Evidence:
+    """A large cloud is thinned to a subsample, with its extreme rows so that no far outlier goes unseen."""
+    lumps = weights
+    if len(points) > KEPT_IN_CLOUD:
+        picks = np.r_[even_picks(weights, KEPT_IN_CLOUD), points.argmin(axis=0), points.argmax(axis=0)]
+        kept, times = np.unique(picks, return_counts=True)
+        points, lumps, weights = points[kept], lumps[kept], times / picks.size
+        counts, size = np.minimum(counts[kept], times), min(size, picks.size)
+    return Evidence(points, lumps, np.arange(len(points)), points, weights, counts, size)
 
 
 def _thinned(weights: Floats, size: float, kept: int) -> tuple[Indices, Floats]:

@@ -20,6 +20,7 @@ from rdens.spaces.lattice import Triangles, Triogram
 from rdens.spaces.strips import Strips
 
 STIFFEST = 0.3  # over sqrt(n): a lam at which sampling noise alone makes no crease
+STIFFEST_GIVEN = 0.1  # on the user's grid ties are not spread, and only a high lam smooths them away
 RATIO = 1.8  # between the path's values of lam; the error changes by a few percent over such a step
 LEAST_LAM = 0.15  # over n; below it, one observation pays for a spike of its own
 FREEDOM_COST = 1.0  # Akaike's
@@ -74,5 +75,5 @@ def lam_path(problem: Problem, space: Triangles, progress: bool | None) -> Path:
             return Step(lam, freedom, loss + FREEDOM_COST * freedom, fit)
 
         observations = min(len(problem.sample.distinct[0]), size)
-        first = evaluate(STIFFEST / math.sqrt(size), None)
+        first = evaluate(STIFFEST / math.sqrt(size) if problem.grid is None else STIFFEST_GIVEN, None)
         return follow_path(evaluate, first, LEAST_LAM / size, RATIO, observations)

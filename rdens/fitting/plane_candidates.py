@@ -30,8 +30,9 @@ from rdens.solvers.table import solve
 from rdens.spaces.base import Fit
 from rdens.statement import Estimate
 
-PLANE_FOLDS = 5  # each costs a fit; ten choose no better
 CONCAVE_TOL = 3e-3  # a concave fit's last gains are in its own data, and do not show in held-out ones
+# By alpha, in log-likelihood. At equal scores total variation tends to have the smaller L1 error.
+HANDICAPS = {1.0: 1.0, 0.5: 4.0}
 SMALL = 300  # observations; with more, so little lies beyond the data that open ends gain nothing
 DRAWS = 10_000  # for a fit's mass beyond a hull; their error is about 1 in the log-likelihood of 1,000 points
 ON_HULL = 1e-9  # a point that is outside by no more than this, in the data's spread, is so only by rounding
@@ -39,14 +40,28 @@ ON_HULL = 1e-9  # a point that is outside by no more than this, in the data's sp
 
 def plane_candidates(evidence: Evidence, bounds: tuple[Ends, ...]) -> list[Candidate]:
     """Among equals, the first is chosen. Total variation at alpha = 1/2 was tried, and was never better."""
-    concave = [OneMode(RenyiFamily(alpha), Concave(), bounds) for alpha in (1, 0.5)]
-    opened = tuple((-math.inf if low is None else low, math.inf if high is None else high) for low, high in bounds)
+    concave = [
+        OneMode(RenyiFamily(alpha), Concave(), bounds, handicap=cost) for alpha, cost in HANDICAPS.items()
+    ]
+    opened = tuple(
+        (-math.inf if low is None else low, math.inf if high is None else high) for low, high in bounds
+    )
     domains = [bounds, opened] if evidence.size <= SMALL and opened != bounds else [bounds]
+    _check_reach(evidence, concave)
     return [*concave, *(TotalVariation(RenyiFamily(1), Penalty(), ends) for ends in domains)]
 
 
+def _check_reach(evidence: Evidence, concave: list["OneMode"]) -> None:
+    """If no grid resolves the data and they reject every concave fit, say what the grid lacks."""
+    try:
+        triangles_for(concave[0].problem(evidence))
+    except ValueError:
+        if not any(candidate.accepted_fit(evidence) for candidate in concave):
+            raise
+
+
 class PlaneCandidate(Candidate):
-    def _problem(self, evidence: Evidence) -> Problem:
+    def problem(self, evidence: Evidence) -> Problem:
         return Problem(evidence.sample, self.family, self.regularizer, self.bounds)
 
     @abstractmethod
@@ -54,11 +69,14 @@ class PlaneCandidate(Candidate):
         """The fit to a fold, from the one to all the evidence."""
 
     def _losses(self, whole: Fit, evidence: Evidence, folds: Folds) -> Floats:
-        problem, losses = self._problem(evidence), np.empty(folds.tested.size)
+        problem, losses = self.problem(evidence), np.empty(folds.tested.size)
         size, floor = evidence.size * (1 - 1 / max(len(folds), 2)), density_floor(problem, evidence.size)
         frame = robust_frame(evidence.points)
         for fold, weights in enumerate(folds.training):
-            sample, tests = Sample(evidence.points, weights, reduced=(math.ceil(size), size)), folds.tests(fold)
+            sample, tests = (
+                Sample(evidence.points, weights, reduced=(math.ceil(size), size)),
+                folds.tests(fold),
+            )
             law = self._refit(replace(problem, sample=sample), whole).law()
             places, hull = evidence.places[folds.tested[tests]], _Hull(evidence.points[weights > 0], frame)
             kept, beyond = self._shares(law, hull, size)
@@ -79,17 +97,21 @@ class _Hull:
         self.corners = len(self._sides)
 
     def holds(self, points: Floats) -> Flags:
-        return (self._sides[:, :2] @ standardise(points, self._frame).T + self._sides[:, 2:]).max(axis=0) <= ON_HULL
+        return (self._sides[:, :2] @ standardise(points, self._frame).T + self._sides[:, 2:]).max(
+            axis=0
+        ) <= ON_HULL
 
 
 class OneMode(PlaneCandidate):
     """A concave fit. It is out of the running if the data reject it."""
 
+    def accepted_fit(self, evidence: Evidence) -> Fit | None:
+        fit = solve(self.problem(evidence), Options(tol=CONCAVE_TOL, progress=False))
+        return None if misfit_of(evidence.sample, fit.law()).rejected else fit
+
     def trial(self, evidence: Evidence, folds: Folds) -> Trial | None:
-        whole = solve(self._problem(evidence), Options(tol=CONCAVE_TOL, progress=False))
-        if misfit_of(evidence.sample, whole.law()).rejected:
-            return None
-        return Trial(self, self._losses(whole, evidence, folds), self.handicap)
+        whole = self.accepted_fit(evidence)
+        return None if whole is None else Trial(self, self._losses(whole, evidence, folds), self.handicap)
 
     def stands_by(self, found: Estimate) -> bool:
         return not found.misfit.rejected
@@ -107,7 +129,7 @@ class TotalVariation(PlaneCandidate):
     """The grid and lam are chosen once, on all the evidence."""
 
     def trial(self, evidence: Evidence, folds: Folds) -> Trial | None:
-        problem = self._problem(evidence)
+        problem = self.problem(evidence)
         best, table = lam_path(problem, triangles_for(problem), progress=False)
         trial = Trial(self, self._losses(best.fit, evidence, folds), self.handicap, best.freedom)
         return trial if evidence.is_thinned else trial._replace(lam=best.lam, path=table)

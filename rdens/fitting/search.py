@@ -24,7 +24,7 @@ from rdens.regularizers.base import Ends
 from rdens.solvers.options import Options
 from rdens.statement import Estimate
 
-FOLDS = 10
+FOLDS, PLANE_FOLDS = 10, 5  # in the plane each fold costs a whole fit
 
 
 class Row(NamedTuple):
@@ -60,7 +60,8 @@ def choose(
 ) -> Choice:
     """The best of the usual candidates, with any atoms set aside."""
     evidence = evidence_of(sample)
-    rows = compare(candidates_for(evidence, bounds), evidence, Effort(n_jobs=n_jobs, progress=progress))
+    effort = Effort(PLANE_FOLDS if sample.ndim == 2 else FOLDS, n_jobs=n_jobs, progress=progress)
+    rows = compare(candidates_for(evidence, bounds), evidence, effort)
     return first_certified(rows, sample, evidence.atoms, progress)
 
 
@@ -68,6 +69,10 @@ def candidates_for(evidence: Evidence, bounds: tuple[Ends, ...]) -> Sequence[Can
     ndim = evidence.sample.ndim
     if ndim == 1:
         return line_candidates(evidence.sample, bounds[0])
+    if ndim == 2:
+        from rdens.fitting.plane_candidates import plane_candidates  # its sparse algebra is slow to import
+
+        return plane_candidates(evidence, bounds)
     return [Refitted(RenyiFamily(alpha), Concave(), bounds) for alpha in (1, 1 - 1 / ndim)]
 
 
@@ -118,6 +123,8 @@ def first_certified(rows: list[Row], sample: Sample, atoms: Floats, progress: bo
         except (ValueError, ConvergenceError) as error:
             cause = str(error).rstrip(".")
             continue
+        if not rows[index].candidate.stands_by(found):
+            continue
         if found.certificate.passed:
             reason = f"It scored best of {len(order)} models in cross-validation."
             return Choice(replace(found, reason=reason), rows, index)
@@ -130,6 +137,7 @@ def _estimate(row: Row, sample: Sample, atoms: Floats, options: Options) -> Esti
     statement = replace(row.candidate.statement(sample), atoms=atoms)
     problem = statement.problem()
     settled = replace(problem, regularizer=problem.regularizer.settled(row.trial.lam))
-    fit = replace(solve_problem(settled, options), path=row.trial.path)
+    fit = solve_problem(settled, options)
+    fit = fit if row.trial.path is None else replace(fit, path=row.trial.path)
     problem.last_discretised = settled.last_discretised
     return certified(statement, problem, fit, fit.report.tol)

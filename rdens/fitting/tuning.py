@@ -1,7 +1,6 @@
 """Choosing lam for a one-dimensional penalty, on the evidence and along a path."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple, cast
 
@@ -121,15 +120,3 @@ def _trace(problem: Problem, fit: Fit, order: int, p: float) -> float:
     modes = spans * (curvature * slopes ** (2 - p) / (price * p * (p - 1))) ** (0.5 / order)
     modes /= 2 * order * math.sin(math.pi / (2 * order))
     return max(float(np.minimum(modes, 1.0).sum()) + order / 2 - 1, order - 1.0)
-
-
-class Candidate(Step):
-    def __new__(cls, fit: Fit, freedom: float, score: float) -> "Candidate":
-        return super().__new__(cls, fit.lam or 0.0, freedom, score, fit)
-
-    def __init__(self, fit: Fit, freedom: float, score: float) -> None: ...
-
-
-def follow_path(evaluate: Callable, first: Step, least: float, ratio: float, observations: float) -> Fit:
-    best, table = paths.follow_path(evaluate, first, least, ratio, observations)
-    return replace(best.fit, path=table)

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from rdens.io.fields import Field
+import numpy as np
+
+from rdens.io.fields import Field, encode_array
 
 SPACES = {
     "polyhedral": "knots",
@@ -26,7 +28,8 @@ def from_version1(fit: Field) -> dict[str, Any]:
         "kind": "density",
         "data": {"kind": "points", **data},
         "model": {
-            **_renamed(fit, alpha="alpha", bounds="bounds", grid="grid"),
+            **_renamed(fit, alpha="alpha", bounds="bounds"),
+            "grid": _grid(fit),
             "regularizer": _regularizer(fit["regularizer"]),
         },
         "problem": None,
@@ -53,6 +56,14 @@ def from_version1(fit: Field) -> dict[str, Any]:
 
 def _renamed(fields: Field, **old_names: str) -> dict[str, Any]:
     return {new: fields[old].value for new, old in old_names.items()}
+
+
+def _grid(fit: Field) -> Any:
+    """An automatic grid for total variation in the plane was a plain lattice, so it becomes a given one."""
+    if fit["grid"] or fit["solution"]["form"].value != "triogram":
+        return fit["grid"].value
+    axes = [encode_array(np.unique(column)) for column in fit["solution"]["nodes"].floats((None, 2)).T]
+    return [{**axis, "shape": list(axis["shape"])} for axis in axes]
 
 
 def _regularizer(fields: Field) -> dict[str, Any]:

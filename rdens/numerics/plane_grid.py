@@ -46,7 +46,9 @@ def local_shape(points: Floats, size: float) -> Floats:
         near = np.quantile(squares, share)
         root = np.linalg.qr(z * np.exp(-squares / (2 * near))[:, None], mode="r")
         root *= np.sign(root.diagonal())[:, None]
-        if not root.diagonal().min() > 0 or (len(roots) > 2 and _aspect(root @ roots[-1], roots[2]) < COLLAPSE):
+        if not root.diagonal().min() > 0 or (
+            len(roots) > 2 and _aspect(root @ roots[-1], roots[2]) < COLLAPSE
+        ):
             return roots[0]
         roots.append(root @ roots[-1] * math.sqrt(near / root.diagonal().prod()) / NEAR_DISTANCE)
     return roots[-1]
@@ -75,8 +77,8 @@ def axis_nodes(values: Floats, size: float, ends: tuple[float, float], cells: in
     counts = np.r_[0.0, np.cumsum(np.minimum(shares, np.diff(nodes) / finest) if finest else shares)]
     if counts[-1] > MOST_COARSENING * MOST_CELLS:
         raise ValueError(
-            f"The data lie in clusters so far apart that a grid needs {counts[-1]:.0f} cells on one axis, and "
-            f"the limit is {MOST_CELLS}. Fit the clusters one by one, or use ConvexMixture."
+            f"The data lie in clusters so far apart that a grid needs {counts[-1]:.0f} cells on one axis, "
+            f"and the limit is {MOST_CELLS}. Fit the clusters one by one, or use ConvexMixture."
         )
     count = int(np.clip(round(counts[-1]), LEAST_CELLS, MOST_CELLS))
     return np.interp(np.linspace(0, counts[-1], count + 1), counts, nodes)
@@ -100,7 +102,9 @@ def _crowds(values: Floats, size: float, nodes: Floats) -> Floats:
     """Small clusters that are lost in wide cells: a row of their places, and one of the steps they need."""
     least, found = max(LEAST_CROWD / size, CROWD_SHARE) * values.size, []
     finest = np.diff(nodes).min()
-    for width, members in zip(np.diff(nodes), np.split(values, values.searchsorted(nodes[1:-1])), strict=True):
+    for width, members in zip(
+        np.diff(nodes), np.split(values, values.searchsorted(nodes[1:-1])), strict=True
+    ):
         if members.size >= least and width > WIDE * finest:
             low, middle, high = np.quantile(members, [0.1, 0.5, 0.9])
             if WIDE * (high - low) < width:
@@ -118,6 +122,9 @@ def zipped(columns: list[Floats], rising: bool) -> Indices:
         first, second = pair[::-1] if rising else pair
         middles = [columns[k][1:] + columns[k][:-1] for k in (first, second)]
         in_first = np.argsort(np.concatenate(middles), kind="stable") < middles[0].size
-        own, other = starts[first] + in_first.cumsum() - in_first, starts[second] + (~in_first).cumsum() - ~in_first
+        own, other = (
+            starts[first] + in_first.cumsum() - in_first,
+            starts[second] + (~in_first).cumsum() - ~in_first,
+        )
         triangles.append(np.column_stack((own, other, np.where(in_first, own, other) + 1)))
     return np.vstack(triangles)

@@ -23,7 +23,9 @@ from rdens.spaces.simplicial import BinnedMesh, Simplicial
 MAX_STEPS = 300  # ten times the usual
 FIRST_GAP = 0.1  # about what the best cone is off by
 SOFTENING = 1e3  # with a tenth of this, outliers at 1e4 take twice the steps; with more, steps grow too
-OWN_SIZE = 1e-3  # of a crease's cost, in its weight on the central path: the goal then stays above its rounding
+OWN_SIZE = (
+    1e-3  # of a crease's cost, in its weight on the central path: the goal then stays above its rounding
+)
 
 
 class TriogramSystem(MeshSystem):

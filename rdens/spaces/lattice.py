@@ -89,6 +89,9 @@ class BinnedTriogram(BinnedMesh):
 class Triogram(Lattice):
     """The user's lattice, for the total variation of the gradient of a u that is linear on its triangles."""
 
+    def suits(self, problem: Problem) -> bool:
+        return problem.grid is not None and super().suits(problem)
+
     def bin(self, problem: Problem) -> BinnedTriogram:
         return BinnedTriogram(self, problem, *trapezoid_rule(self.mesh))
 

@@ -25,7 +25,7 @@ BAND_MARGIN = 0.02  # of its width, on each side of the slanted band, so that no
 CLEARANCE = 0.3  # of a cell: a node any nearer to its column's end is left out, as it would make a sliver
 THINNEST = 1e8  # a cloud's length over its width; the nodes keep half their digits across it
 FARTHEST = 1e9  # spreads from the centre; the solver cannot certify cells much more slender
-# Only cells on the way to an outlier or a far bound are more slender than this. At their full price they would
+# Only cells on the way to an outlier or a far bound are more slender than this. At full price they would
 # flatten the fit to the other data, and stall the solver.
 SLENDEREST = 100.0
 SAME = 1e-6  # another processor may place a node differently, by this much of its distance from the centre
@@ -91,7 +91,7 @@ class Strips(Triangles):
 
 
 def _frame(picks: Floats, problem: Problem) -> tuple[Floats, bool]:
-    """The frame, in which y is replaced by its residual if the cloud is tilted; and whether the cloud rises."""
+    """The frame, in which y is replaced by its residual if the cloud is tilted; and whether it rises."""
     centre, size = np.median(picks, axis=0), problem.sample.effective_size
     unit = box_frame(*np.transpose(problem.sample.extent))[1:]
     root = local_shape((picks - centre) @ unit, size)
