@@ -44,7 +44,7 @@ def local_shape(points: Floats, size: float) -> Floats:
         z = pairs @ np.linalg.inv(roots[-1])
         squares = np.einsum("ij,ij->i", z, z)
         near = np.quantile(squares, share)
-        root = np.linalg.qr(z * np.exp(-squares / (2 * near))[:, None], mode="r")
+        root = np.linalg.qr(z * np.exp(-squares / (2 * near))[:, None]).R
         root *= np.sign(root.diagonal())[:, None]
         if not root.diagonal().min() > 0 or (
             len(roots) > 2 and _aspect(root @ roots[-1], roots[2]) < COLLAPSE
