@@ -48,14 +48,17 @@ def _allowing_for_rounding(found: Estimate) -> Estimate:
     rounded = (
         as_rounded(statement.data.points()) if statement.data.exact and not statement.atoms.size else None
     )
-    return found if rounded is None else refitted(replace(found, reason=""), rounded)
+    return found if rounded is None else refitted(found, rounded)
 
 
 def _around_height(found: Estimate, x: Floats, level: float) -> Floats:
-    """A scale and atoms only multiply the density, so margins on its logarithm carry over."""
+    """A scale and atoms only multiply the density, so margins on its logarithm carry over.
+
+    The pivot trusts a shape. One that was chosen from the data may be wrong, and is checked like a penalty.
+    """
     regularizer, y = found.statement.regularizer, found.statement.scale.forward(x)
     with np.errstate(all="ignore"):
-        if regularizer.concave or regularizer.monotone:
+        if (regularizer.concave or regularizer.monotone) and not found.reason:
             margins = pivot_margins(found, y, level)
         else:
             margins = residual_margins(cast(UnivariateLaw, found.scaled_law), found.problem.sample, y, level)

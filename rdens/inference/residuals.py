@@ -31,13 +31,24 @@ def residual_margins(law: UnivariateLaw, sample: Sample, x: Floats, level: float
     expected = size * width * 2 * math.sqrt(math.pi) / folding  # the effective count, were the fit right
     ratios = np.maximum(_ratios(law, sample, u, width), 0.5 / expected)
     noise = special.ndtri((1 + level) / 2) / np.sqrt(ratios * expected)
-    # The kernel cannot check what the fit does within its width, such as a step. Allow for its being false.
-    ends = np.clip([u - math.sqrt(3) * width, u + math.sqrt(3) * width], 0.5 / size, 1 - 0.5 / size)
-    detail = np.log((ends[1] - ends[0]) / (law.ppf(ends[1]) - law.ppf(ends[0]))) - law.logpdf(x)
-    # Nor can it check the far tails, where the density may well be 0.
-    sparse = np.maximum(noise / np.sqrt(np.minimum(1.0, size * np.minimum(u, 1 - u))), noise)
-    lower, upper = np.log(ratios) + np.fmin(detail, 0) - sparse, np.log(ratios) + np.fmax(detail, 0) + noise
+    detail, dip = _unchecked(law, x, u, math.sqrt(3) * width, 0.5 / size)
+    # In the far tails, with under one observation beyond, the density may well be 0.
+    sparse = noise / np.sqrt(np.minimum(1.0, size * np.minimum(u, 1 - u)))
+    lower = np.log(ratios) + np.fmin(detail, 0) - np.fmax(dip, 0) - sparse
+    upper = np.log(ratios) + np.fmax(detail, 0) + noise
     return np.column_stack((np.minimum(lower, 0), np.maximum(upper, 0)))
+
+
+def _unchecked(law: UnivariateLaw, x: Floats, u: Floats, reach: float, least: float) -> tuple[Floats, Floats]:
+    """What the fit does within the kernel's reach, which the kernel cannot check; both against log f at x.
+
+    The first is the window's mean height: a step or a spike may be false. The second is the height at the
+    window's ends: a valley may be as deep again, since a penalty fills it in.
+    """
+    levels = np.clip([u - reach, u + reach], least, 1 - least)
+    left, right, log_f = law.ppf(levels[0]), law.ppf(levels[1]), law.logpdf(x)
+    mean_height = np.log((levels[1] - levels[0]) / (right - left))
+    return mean_height - log_f, np.minimum(law.logpdf(left), law.logpdf(right)) - log_f
 
 
 def _ratios(law: UnivariateLaw, sample: Sample, u: Floats, width: float) -> Floats:

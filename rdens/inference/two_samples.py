@@ -12,7 +12,7 @@ import numpy as np
 
 from rdens.arrays import Floats
 from rdens.data.observations import Observations
-from rdens.data.sample import Sample
+from rdens.data.sample import Sample, check_spread
 from rdens.densities.law import Law
 from rdens.fitting.problems import solve_problem
 from rdens.inference.bootstrap import refitted
@@ -21,7 +21,7 @@ from rdens.problem import Problem
 from rdens.solvers.options import Options
 from rdens.statement import Estimate
 
-PROBES = 200  # quantiles of the pooled fit, at which the gap is measured: it is then within about 1e-4
+PROBES = 128  # quantiles of the pooled fit, at which the gap is measured: it is then within about 1e-4
 MOST_COUNTED = 10**9  # numpy's limit for dealing out counts
 
 
@@ -65,6 +65,7 @@ class _Splitter:
         )
         self.totals = (weights[order] if data.counted else np.ones(order.size)).astype(np.int64)
         self.observed = np.where(order < first_rows, self.totals, 0)
+        self.labels = np.sort(self.observed)  # so that the rows' first order leaves no trace
         self.size, self.regularizer = int(self.observed.sum()), pooled.regularizer
         law: Any = pooled.scaled_law if self.direct else pooled.law
         self.probes = np.union1d(law.ppf(np.linspace(0, 1, PROBES)), law.atoms[0])
@@ -73,7 +74,7 @@ class _Splitter:
     def shuffled(self, rng: np.random.Generator) -> np.ndarray:
         if self.data.counted:
             return rng.multivariate_hypergeometric(self.totals, self.size)
-        return rng.permutation(np.sort(self.observed))
+        return rng.permutation(self.labels)
 
     def both(self, first: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return first, self.totals - first
@@ -96,7 +97,7 @@ class _Splitter:
         """The test's level does not rest on a certificate, so the direct fits go without."""
         if not self.direct:
             return refitted(self.pooled, data).law
-        data.check()
+        check_spread(data.rows[0], data.rows[-1])
         model = self.pooled.problem
         problem = Problem(data.points(), model.family, self.regularizer, model.bounds, model.grid)
         return solve_problem(problem, self.options).law()
