@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from rdens import Decreasing, KDEConvex, MisfitWarning, Penalty, compare
+from rdens import Decreasing, Intervals, KDEConvex, MisfitWarning, Penalty, compare, load
 from rdens.solvers.options import Options
 
 RNG = np.random.default_rng(7)
@@ -72,6 +72,20 @@ def test_the_statistic_is_the_gap_between_the_fits():
     assert_allclose(result.plot("roc").lines[0].get_xydata()[[0, -1]], [[0, 0], [1, 1]])
     assert len(result.plot().lines) == len(result.plot("cdf").lines) == 2
     plt.close("all")
+
+
+def test_a_comparison_can_be_saved(tmp_path):
+    result = compare(X, Y, n_resamples=49)
+    result.save(tmp_path / "comparison.json")
+    assert load(tmp_path / "comparison.json").summary().as_text() == result.summary().as_text()
+
+
+def test_censored_samples_are_compared_with_exact_ones():
+    late, limits = np.exp(X / 2), np.linspace(0.5, 6, 90)
+    censored = Intervals.right_censored(np.minimum(late, limits), late <= limits)
+    result = compare(censored, np.exp(Y / 2), 1, n_resamples=9, random_state=0)
+    assert result.auc == pytest.approx(compare(late, np.exp(Y / 2), 1).auc, abs=0.03)
+    assert result.pvalue == 0.1
 
 
 def test_the_permutation_test_holds_its_level():

@@ -94,11 +94,17 @@ def test_intervals_for_probabilities_and_quantiles():
     assert low < res.median() < high and np.isnan(outside).all()
 
 
+def test_intervals_allow_for_coarse_rounding():
+    x = np.r_[np.linspace(-1.5, 1.5, 13), 9.0]
+    ends = KDEConvex(np.round(np.random.default_rng(4).normal(size=30_000)), 1).fit().conf_int(x)
+    assert ((ends[:, 0] <= stats.norm.pdf(x)) & (stats.norm.pdf(x) <= ends[:, 1])).all()
+
+
 def test_unsound_intervals_are_refused():
     with pytest.raises(ValueError, match="at most"):
         KDEConvex(X).fit().conf_int([0], 1 - 1e-9, of="cdf")
     with pytest.raises(ValueError, match="d >= 2"):
-        KDEConvex(X[:20].reshape(-1, 2)).fit().conf_int([0, 0])
+        KDEConvex(X[:20].reshape(-1, 2), 1).fit().conf_int([0, 0])
 
 
 @pytest.mark.parametrize(

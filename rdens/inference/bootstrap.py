@@ -22,6 +22,8 @@ from rdens.solvers.options import Options
 from rdens.statement import Estimate, Statement
 
 MOST_DRAWS = 10**8  # in one resample: some gigabytes
+# In total log-likelihood. EM's last steps are slow, and move a refit by a fiftieth of its standard error.
+EM_SHORTFALL = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +84,7 @@ def bootstrap(
     """Apply `statistic` to refits, to draws from `law` or with None to resamples of the data."""
     data, measure = found.statement.data, partial(_measure, statistic)
     value = measure(found)
-    values = repeat(partial(_refit, found, law), measure, data, plan, "Bootstrap")
+    values = repeat(partial(resampled_fit, found, law), measure, data, plan, "Bootstrap")
     if any(other.shape != value.shape for other in values if other is not None):
         raise ValueError("The statistic must have the same shape for every fit; evaluate it at fixed points.")
     replicates = np.array([np.nan * value if other is None else other for other in values])
@@ -128,13 +130,15 @@ def restated(found: Estimate, data: Observations) -> Statement:
 
 def refitted(found: Estimate, data: Observations) -> Estimate:
     """The certified fit of the same model to other data, started from this one."""
-    refit = estimate(restated(found, data), Options(start=found.fit, progress=False))
+    tol = None if data.exact else max(EM_SHORTFALL / data.effective_size, found.certificate.tol)
+    refit = estimate(restated(found, data), Options(tol=tol, start=found.fit, progress=False))
     if not refit.certificate.passed:
         raise ConvergenceError(f"The fit failed its certificate, at {refit.certificate}.")
     return refit
 
 
-def _refit(found: Estimate, law: Law | None, rng: np.random.Generator) -> Estimate:
+def resampled_fit(found: Estimate, law: Law | None, rng: np.random.Generator) -> Estimate:
+    """The refit to draws from `law`, or with None to a resample of the data."""
     data = found.statement.data
     if law is None:
         return refitted(found, data.resample(rng))

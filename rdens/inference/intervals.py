@@ -1,39 +1,43 @@
 """Pointwise confidence intervals for any one-dimensional fit: which method serves which case."""
 
 import math
-from dataclasses import replace
 from functools import partial
+from operator import attrgetter
 from typing import cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from rdens.arrays import Floats
 from rdens.checks import as_level, check_choice
+from rdens.data.interval_sample import IntervalSample
 from rdens.data.reading import as_rounded
-from rdens.densities.law import UnivariateLaw
+from rdens.densities.law import Law, UnivariateLaw
 from rdens.densities.walls import Walls
-from rdens.inference.bootstrap import bootstrap, refitted
+from rdens.inference.bootstrap import BootstrapResults, refitted, resampled_fit
 from rdens.inference.pivot import pivot_margins
-from rdens.inference.resampling import Plan
+from rdens.inference.resampling import Plan, repeat
 from rdens.inference.residuals import residual_margins
 from rdens.statement import Estimate
 
-RANGES = {"pdf": (0.0, math.inf), "cdf": (0.0, 1.0), "sf": (0.0, 1.0), "ppf": (-math.inf, math.inf)}
+RANGES = {"pdf": (0.0, math.inf), "cdf": (0.0, 1.0), "sf": (0.0, 1.0)}
 # Resamples that fall outside an interval. With ten, its ends err by about a tenth of its half-width.
 OUTSIDE, LEAST_RESAMPLES, HIGHEST_LEVEL = 10, 200, 0.999
+MOST_BEND = 2.0  # of log f over a cell; it stands in where a neighbouring cell is empty
+# A fit's last refits live as long as it does, so that further intervals and bands cost nothing.
+_KEPT_LAWS: WeakKeyDictionary[Estimate, tuple[int, list[Law]]] = WeakKeyDictionary()
 
 
 def confidence_intervals(found: Estimate, x: Floats, level: float, of: str) -> Floats:
     """For the function `of` of the fit, at x: a row of two ends for each value."""
-    check_choice(of, "of", tuple(RANGES))
+    check_choice(of, "of", (*RANGES, "ppf"))
     if found.statement.data.ndim > 1:
         raise ValueError(
             "No interval for a density in d >= 2 is known to be sound; see bootstrap() for its spread."
         )
     if (level := as_level(level)) > HIGHEST_LEVEL:
         raise ValueError(f"level must be at most {HIGHEST_LEVEL}, such as 0.95; got {level}.")
-    found = _allowing_for_rounding(found)
-    if of == "pdf" and found.statement.data.exact:
+    if of == "pdf" and found.statement.data.exact and _rounded(found) is None:
         ends = _around_height(found, x, level)
     else:
         ends = _resampled(found, x, level, of)
@@ -42,13 +46,10 @@ def confidence_intervals(found: Estimate, x: Floats, level: float, of: str) -> F
     return ends
 
 
-def _allowing_for_rounding(found: Estimate) -> Estimate:
+def _rounded(found: Estimate) -> IntervalSample | None:
     """Coarsely rounded values, taken as exact, would seem to say far more than they do."""
     statement = found.statement
-    rounded = (
-        as_rounded(statement.data.points()) if statement.data.exact and not statement.atoms.size else None
-    )
-    return found if rounded is None else refitted(found, rounded)
+    return as_rounded(statement.data.points()) if statement.data.exact and not statement.atoms.size else None
 
 
 def _around_height(found: Estimate, x: Floats, level: float) -> Floats:
@@ -67,14 +68,41 @@ def _around_height(found: Estimate, x: Floats, level: float) -> Floats:
 
 
 def _resampled(found: Estimate, x: Floats, level: float, of: str) -> Floats:
-    """The seed is fixed, so that the same fit always gives the same intervals."""
-    plan = Plan(max(round(OUTSIDE / (1 - level)), LEAST_RESAMPLES), (0,), progress=None)
-    results, known = bootstrap(found, partial(_evaluate, of, x), None, plan), np.full((x.size, 2), np.nan)
-    valid = ~np.isnan(results.estimate)
-    results = replace(results, estimate=results.estimate[valid], replicates=results.replicates[:, valid])
-    known[valid] = results.conf_int(level).clip(*RANGES[of]) if valid.any() else np.nan
-    return known.clip(*Walls.at(*found.statement.bounds[0])) if of == "ppf" else known
+    laws = _resampled_laws(found, max(round(OUTSIDE / (1 - level)), LEAST_RESAMPLES))
+    values, ends = np.array([getattr(law, of)(x) for law in laws]), np.full((x.size, 2), np.nan)
+    if (valid := ~np.isnan(values[0])).any():
+        ends[valid] = BootstrapResults(values[0, valid], values[1:, valid], "data").conf_int(level)
+    if of == "pdf":
+        height, data = values[0, :, None], cast(IntervalSample, _rounded(found) or found.statement.data)
+        ends = height + [-1, 1] * np.hypot(ends - height, height * _sag(laws[0], data, x)[:, None])
+    return ends.clip(*(Walls.at(*found.statement.bounds[0]) if of == "ppf" else RANGES[of]))
 
 
-def _evaluate(of: str, x: Floats, found: Estimate) -> Floats:
-    return getattr(found.law, of)(x)
+def _sag(law: Law, data: IntervalSample, x: Floats) -> Floats:
+    """How far log f may stray within the cell around x, which no amount of these data would show.
+
+    The data give each cell's mass, but not the shape within it. A chord and a curve across the cell differ
+    by an eighth of the second difference of log f, here taken from the masses of three such widths.
+    """
+    ends = np.unique(np.r_[data.spans.lower, data.spans.upper])
+    ends = ends[np.isfinite(ends)]
+    widths = np.diff(ends)[ends[1:-1].searchsorted(x)]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        left, middle, right = np.log(
+            np.diff([law.cdf(x + k * widths) for k in (-1.5, -0.5, 0.5, 1.5)], axis=0)
+        )
+        return np.fmin(np.abs(left - 2 * middle + right), MOST_BEND) / 8
+
+
+def _resampled_laws(found: Estimate, count: int) -> list[Law]:
+    """The law itself, then its refits. The seed is fixed, so one fit always gives the same intervals."""
+    if (kept := _KEPT_LAWS.get(found)) is not None and kept[0] == count:
+        return kept[1]
+    source = found if (rounded := _rounded(found)) is None else refitted(found, rounded)
+    refit, plan = partial(resampled_fit, source, None), Plan(count, (0,), progress=None)
+    laws = [
+        source.law,
+        *filter(None, repeat(refit, attrgetter("law"), source.statement.data, plan, "Intervals")),
+    ]
+    _KEPT_LAWS[found] = count, laws
+    return laws

@@ -17,6 +17,8 @@ from rdens.densities.law import UnivariateLaw
 # The kernel's standard deviation, in probability, is WIDTH n^(-1/3). The rate undersmooths, and the constant
 # gives the level on average over densities with several modes.
 WIDTH = 0.18
+# Stretching an interval to hold the fit, and its unchecked detail, halves the misses. This gives some back.
+NOISE_SHARE = 0.88
 CELLS = 5  # to a standard deviation of the kernel
 REACH = 4  # standard deviations, at which it is cut off
 LEAST_WIDTH = 1e-4  # it bounds the work, and is reached at n = 6e9
@@ -30,7 +32,7 @@ def residual_margins(law: UnivariateLaw, sample: Sample, x: Floats, level: float
     folding = 1 + np.exp(-((u / width) ** 2)) + np.exp(-(((1 - u) / width) ** 2))
     expected = size * width * 2 * math.sqrt(math.pi) / folding  # the effective count, were the fit right
     ratios = np.maximum(_ratios(law, sample, u, width), 0.5 / expected)
-    noise = special.ndtri((1 + level) / 2) / np.sqrt(ratios * expected)
+    noise = NOISE_SHARE * special.ndtri((1 + level) / 2) / np.sqrt(ratios * expected)
     detail, dip = _unchecked(law, x, u, math.sqrt(3) * width, 0.5 / size)
     # In the far tails, with under one observation beyond, the density may well be 0.
     sparse = noise / np.sqrt(np.minimum(1.0, size * np.minimum(u, 1 - u)))
