@@ -1,23 +1,27 @@
 """The E-step for one model: intervals become weighted points, spread as a fit spreads them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from rdens.arrays import Floats
-from rdens.data.cells import Cells, Spread, crude_masses, place_ends, place_nodes
-from rdens.data.censored import FAR
+from rdens.data.cells import Cells, Spread, crude_law, place_nodes
+from rdens.data.censored import FAR, Spans
 from rdens.data.interval_sample import IntervalSample
+from rdens.densities.piecewise import PiecewiseLaw
+from rdens.numerics.binning import trapezoid_widths
 from rdens.problem import Problem
 from rdens.regularizers.base import Ends
-from rdens.spaces.base import Fit
+from rdens.spaces.base import Space
+from rdens.spaces.grid import Grid
 
 # Steps and power tails stay heavy right up to the end of their range, so that end decides their moments. At
 # this many tail scales those are near an exponential tail's, and a lognormal one still has room for its mass.
 NEAR = 6.0
+NARROW = 0.25  # of a grid's cell: a shorter interval is binned as the point that it tends to
 TRUST = 0.999  # in an earlier law; not 1, since EM never returns weight to where there is none
 
 
@@ -44,24 +48,19 @@ def closed_bounds(data: IntervalSample, model: Problem) -> Ends:
 
 @dataclass(eq=False)
 class Completion:
-    """For the problems that are like `model` in all but their sample, solved on a `grid` or without one."""
+    """For the problems that are like `model` in all but their sample, and are solved without a grid."""
 
     data: IntervalSample
     model: Problem
-    grid: Floats | None = None
 
-    @classmethod
-    def of(cls, data: IntervalSample, model: Problem, fit: Fit) -> "Completion":
-        """On the fit's grid, if it has one."""
-        return cls(data, model, fit.space.nodes if fit.space.scope == "grid" else None)
+    @property
+    def space(self) -> Grid | None:
+        return None
 
     @cached_property
     def cells(self) -> Cells:
-        sketch, span = self.data.sketch, span_of(self.data, self.model)
-        if self.grid is None:
-            nodes = place_nodes(sketch, *span, cut_tails=all(self.model.regularizer.holds_ends))
-        else:
-            nodes = np.union1d(place_ends(sketch, *span), self.grid.clip(*span))
+        cut_tails = all(self.model.regularizer.holds_ends)  # or one node's weight could be taken for an atom
+        nodes = place_nodes(self.data.sketch, *span_of(self.data, self.model), cut_tails=cut_tails)
         return Cells.of(self.data.spans, nodes)
 
     def problem(self, weights: Floats) -> Problem:
@@ -72,28 +71,61 @@ class Completion:
 
     def first(self, law: Any = None) -> Floats:
         """Weights to start from: mostly those that a `law` gives, if there is one."""
-        crude = self.cells.spread(self._placed(crude_masses(self.data.sketch, self.cells.nodes))).weights
+        crude = self.given(PiecewiseLaw(*crude_law(self.data.sketch, *self.cells.nodes[[0, -1]]))).weights
         return crude if law is None else crude + TRUST * (self.given(law).weights - crude)
 
     def given(self, law: Any) -> Spread:
         """The weights that a fit's law gives."""
-        masses = self.cells.masses_of(law) if self.grid is None else self._trapezoids(law)
-        return self.cells.spread(self._placed(masses))
+        masses, (holds_low, holds_high) = self.cells.masses_of(law), self.model.regularizer.holds_ends
+        if holds_low != holds_high:  # Grenander's estimator carries a point's weight back towards the closed end
+            masses = masses.sum(axis=1)[:, None] * np.array([holds_high, holds_low], float)
+        return self.cells.spread(masses)
 
-    def _placed(self, masses: Floats) -> Floats:
-        """Grenander's estimator carries a point's weight back over the cell towards the closed end."""
-        holds_low, holds_high = self.model.regularizer.holds_ends
-        if self.grid is not None or holds_low == holds_high:
-            return masses
-        return masses.sum(axis=1)[:, None] * np.array([holds_high, holds_low], float)
 
-    def _trapezoids(self, law: Any) -> Floats:
-        """The grid's own rule. Linear binning would blur the weights a little more at every step."""
+@dataclass(eq=False)
+class GridCompletion(Completion):
+    """On a grid f is a mixture of tents, and each node gets the weight that its tent accounts for.
+
+    Linear binning would blur the weights a little at every step, and EM would never settle.
+    """
+
+    grid: Grid
+
+    @property
+    def space(self) -> Grid:
+        return self.grid
+
+    @cached_property
+    def cells(self) -> Cells:
+        grid, (lower, upper, weights) = self.grid.nodes, self.data.spans
+        middles = lower.clip(grid[0]) / 2 + upper.clip(max=grid[-1]) / 2
+        narrow = upper - lower < NARROW * np.interp(middles, grid, trapezoid_widths(grid))
+        spans = Spans(np.where(narrow, middles, lower), np.where(narrow, middles, upper), weights)
+        nodes = np.union1d(np.concatenate(spans[:2]).clip(grid[0], grid[-1]), grid)
+        around = grid.searchsorted(nodes[:-1], side="right")[:, None] + np.array([-1, 0])
+        return replace(Cells.of(spans, nodes), targets=nodes.searchsorted(grid)[around])
+
+    @cached_property
+    def _areas(self) -> Floats:
+        """Under the two tents over each cell."""
+        nodes = self.cells.nodes
+        (left, right), widths = nodes[self.cells.targets].T, np.diff(nodes)
+        share = (nodes[:-1] - left + widths / 2) / (right - left)
+        return widths[:, None] * np.column_stack((1 - share, share))
+
+    def given(self, law: Any) -> Spread:
         nodes, (low, high) = self.cells.nodes, self.data.sketch.extent
         heights = law.pdf(nodes)
         _keep_falling(heights[: nodes.searchsorted(low) + 1][::-1])
         _keep_falling(heights[nodes.searchsorted(high) :])
-        return np.column_stack((heights[:-1], heights[1:])) * (np.diff(nodes) / 2)[:, None]
+        return self.cells.spread(heights[self.cells.targets] * self._areas)
+
+
+def completion_on(data: IntervalSample, model: Problem, space: Space | None) -> Completion:
+    """The E-step that suits a fit's space."""
+    if space is None or space.scope != Grid.scope:
+        return Completion(data, model)
+    return GridCompletion(data, model, cast(Grid, space))
 
 
 def _keep_falling(tail: Floats) -> None:

@@ -24,13 +24,17 @@ class Spread(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """Interval i covers the cells from `starts[i]` up to `stops[i]`; `fixed` weighs the exact points."""
+    """Interval i covers the cells from `starts[i]` up to `stops[i]`; `fixed` weighs the exact points.
+
+    `targets` has, for each cell, the two nodes that its weight goes to.
+    """
 
     nodes: Floats
     starts: Indices
     stops: Indices
     weights: Floats
     fixed: Floats
+    targets: Indices
 
     @classmethod
     def of(cls, spans: Spans, nodes: Floats) -> "Cells":
@@ -39,18 +43,17 @@ class Cells:
         starts, stops = (_nearest(nodes, middles, ends) for ends in spans[:2])
         wide = starts < stops
         fixed = np.bincount(starts[~wide], spans.weights[~wide], nodes.size).astype(float)
-        return cls(nodes, starts[wide], stops[wide], spans.weights[wide], fixed)
+        targets = np.arange(nodes.size - 1)[:, None] + np.arange(2)
+        return cls(nodes, starts[wide], stops[wide], spans.weights[wide], fixed, targets)
 
     def masses_of(self, law: Any) -> Floats:
         """The parts of each cell's mass, under a piecewise law, that linear binning gives to its two ends."""
         return end_masses(self.nodes, law.knots, law.log_left, law.log_right, law.rho)
 
     def spread(self, masses: Floats) -> Spread:
-        """Share each interval's weight among its cells' ends, in proportion to `masses`."""
+        """Share each interval's weight among its cells' targets, in proportion to `masses`."""
         totals, rates = share_out(masses[:, 0] + masses[:, 1], self.starts, self.stops, self.weights)
-        weights = self.fixed.copy()
-        weights[:-1] += rates * masses[:, 0]
-        weights[1:] += rates * masses[:, 1]
+        weights = self.fixed + np.bincount(self.targets.ravel(), (rates[:, None] * masses).ravel(), self.nodes.size)
         if (
             totals.size and totals.min() <= LEAST_MASS
         ):  # beyond the support, take the end that is nearer to it
@@ -75,7 +78,7 @@ def _nearest(nodes: Floats, middles: Floats, points: Floats) -> Indices:
     return np.where(nodes[after] == points, after, places)
 
 
-def place_ends(sketch: Sketch, low: float, high: float) -> Floats:
+def _place_ends(sketch: Sketch, low: float, high: float) -> Floats:
     """`low`, `high` and the intervals' distinct ends between them."""
     ends = np.unique(np.concatenate((*sketch.spans[:2], [low, high])).clip(low, high))
     room = np.maximum(TWINS * sketch.centre_and_spread[1], 4 * np.spacing(np.abs(ends[1:])))
@@ -84,11 +87,11 @@ def place_ends(sketch: Sketch, low: float, high: float) -> Floats:
 
 
 def place_nodes(sketch: Sketch, low: float, high: float, *, cut_tails: bool) -> Floats:
-    """`place_ends`, and finer nodes wherever some interval covers the gap between them.
+    """The intervals' ends within [low, high], and finer nodes in each gap that some interval covers.
 
     The data say nothing of the shape beyond the last finite end. Unless `cut_tails`, that is a single cell.
     """
-    (centre, spread), ends = sketch.centre_and_spread, place_ends(sketch, low, high)
+    (centre, spread), ends = sketch.centre_and_spread, _place_ends(sketch, low, high)
     places = np.arcsinh((ends - centre) / spread)
     lengths = np.diff(places)
     coarse = Cells.of(sketch.spans, ends)
@@ -106,12 +109,10 @@ def place_nodes(sketch: Sketch, low: float, high: float, *, cut_tails: bool) -> 
     return np.unique(nodes)
 
 
-def crude_masses(sketch: Sketch, nodes: Floats) -> Floats:
-    """Masses to start from: even across the core, and falling exponentially beyond it."""
-    (low, high), drops = sketch.core, np.zeros(nodes.size)
-    if nodes[0] < low:
-        drops += np.maximum(low - nodes, 0.0) / sketch.tail_scale(-1)
-    if nodes[-1] > high:
-        drops += np.maximum(nodes - high, 0.0) / sketch.tail_scale(1)
-    log_f = -drops - np.log(high - low)
-    return end_masses(nodes, nodes, log_f[:-1].copy(), log_f[1:].copy(), 0.0)
+def crude_law(sketch: Sketch, low: float, high: float) -> tuple[Floats, Floats, Floats, float]:
+    """The pieces of a law to start from, on [low, high]: even across the core, and exponential beyond it."""
+    first, last = sketch.core
+    knots = np.unique(np.clip([low, first, last, high], low, high))
+    drops = np.maximum((first - knots) / sketch.tail_scale(-1), (knots - last) / sketch.tail_scale(1))
+    log_f = -np.maximum(drops, 0.0) - np.log(last - first)
+    return knots, log_f[:-1], log_f[1:], 0.0

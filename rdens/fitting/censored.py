@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rdens.arrays import Floats
-from rdens.certificate.completion import Completion, closed_bounds
+from rdens.certificate.completion import Completion, closed_bounds, completion_on
 from rdens.data.interval_sample import IntervalSample
 from rdens.fitting.em import run_em
 from rdens.fitting.problems import solve_problem
@@ -18,6 +18,7 @@ from rdens.regularizers.shapes import Concave
 from rdens.solvers.options import Options
 from rdens.solvers.table import pick
 from rdens.spaces.base import Fit
+from rdens.spaces.grid import Grid
 
 PILOT_STEPS = 12  # of EM, for a fit that only has to spread the intervals about right
 TUNING_ROUNDS = 2  # the first sees the intervals as a log-concave pilot spreads them; a third changes little
@@ -31,10 +32,10 @@ def solve_censored(
     law: Any = options.start and options.start.law()
     if model.regularizer.automatic:
         return _tune(data, model, options)
-    completion = Completion(data, model, model.given_nodes()[0] if model.grid else None)
+    completion = completion_on(data, model, Grid(*model.given_nodes()) if model.grid else None)
     if model.grid is None and pick(model, options).on_grid:
         on_points = solve_problem(completion.problem(completion.first(law)), replace(options, maxiter=None))
-        completion = Completion.of(data, model, on_points)
+        completion = completion_on(data, model, on_points.space)
     return completion, *run_em(completion, options, None, law)
 
 
@@ -49,7 +50,7 @@ def _tune(data: IntervalSample, model: Problem, options: Options) -> tuple[Compl
     for remaining in reversed(range(TUNING_ROUNDS)):
         imputed = replace(model, sample=data.imputed(law))
         tuned = solve_problem(imputed, replace(options, maxiter=None, start=None))
-        completion = Completion.of(data, model, tuned)
+        completion = completion_on(data, model, tuned.space)
         effort = replace(options, maxiter=PILOT_STEPS) if remaining else options
         problem, fit = run_em(completion, effort, tuned.lam, law)
         law = fit.law()

@@ -15,7 +15,6 @@ from rdens.problem import Problem
 from rdens.solvers.options import Options
 from rdens.solvers.table import pick, solve_with
 from rdens.spaces.base import Fit
-from rdens.spaces.grid import Grid
 
 MOST_STEPS = 4000
 # Most fits soon come far inside the limit, which makes them repeatable to several more digits. Where steps
@@ -27,8 +26,7 @@ def run_em(
     completion: Completion, options: Options, lam: float | None = None, law: Any = None
 ) -> tuple[Problem, Fit]:
     """The last convex problem and its fit. `law` spreads the intervals at first; `maxiter` caps the steps."""
-    model, cells = completion.model, completion.cells
-    space = None if completion.grid is None else Grid(completion.grid)
+    model, cells, space = completion.model, completion.cells, completion.space
     solver = pick(model, options, on_grid=space is not None)
     climbs = model.family.rho == 0 and all(term.p is None for term in model.regularizer.terms())
     exact, exact_weights = cells.nodes[cells.fixed > 0], cells.fixed[cells.fixed > 0]
@@ -36,7 +34,7 @@ def run_em(
     def apply(weights: Floats, earlier: Fit | None) -> Step:
         inner = Options(options.method, options.solver, options.tol, None, earlier, False)
         fit = solve_with(solver, completion.problem(weights), inner, space, lam)
-        fitted = fit.law()
+        fitted: Any = fit.law()
         image, merit = completion.given(fitted)
         merit += float(exact_weights @ fitted.logpdf(exact)) if climbs else math.nan
         return Step(weights, image, merit, fit)

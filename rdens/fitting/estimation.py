@@ -4,7 +4,7 @@ from typing import cast
 
 from rdens.certificate import Certificate
 from rdens.certificate.censored import CensoredCertificate
-from rdens.certificate.completion import Completion
+from rdens.certificate.completion import completion_on
 from rdens.data.interval_sample import IntervalSample
 from rdens.fitting.censored import solve_censored
 from rdens.fitting.problems import solve_problem
@@ -31,7 +31,7 @@ def certified(statement: Statement, problem: Problem, fit: Fit, tol: float, reas
     """A fit, fresh or loaded, with its certificate computed."""
     if statement.data.exact:
         return Estimate(statement, problem, fit, Certificate(problem, fit, tol, _find_proof), reason)
-    completion = Completion.of(cast(IntervalSample, statement.scaled), problem, fit)
+    completion = completion_on(cast(IntervalSample, statement.scaled), problem, fit.space)
     return CensoredEstimate(
         statement, problem, fit, CensoredCertificate(completion, problem, fit, tol), reason
     )
