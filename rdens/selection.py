@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rdens.arrays import Seed
 from rdens.checks import as_count
+from rdens.data.interval_sample import IntervalSample
 from rdens.densities.distribution import as_generator
+from rdens.fitting.automatic import choose_model
 from rdens.fitting.candidates import Refitted
 from rdens.fitting.evidence import gather
-from rdens.fitting.search import Choice, Effort, Row, choose, compare, first_certified
+from rdens.fitting.interval_search import choose_for_intervals
+from rdens.fitting.search import Choice, Effort, Row, compare, first_certified
 from rdens.io.document import Record, Saveable
 from rdens.model import KDEConvex
 from rdens.numerics.family import RenyiFamily
@@ -164,7 +167,8 @@ def select(
     """Choose among shapes, penalties and scales by cross-validation, and return one certified fit.
 
     The choice is deterministic, and does not depend on the order of the rows or on their unit. Values that
-    are far more common than their neighbours are set aside as the fit's `atoms`.
+    are far more common than their neighbours are set aside as the fit's `atoms`. Counts and ratings are read
+    as rounded. For those and for `Intervals`, a penalized likelihood takes the place of cross-validation.
 
     Parameters
     ----------
@@ -185,7 +189,7 @@ def select(
     statement = KDEConvex(
         endog, weights=weights, freq_weights=freq_weights, bounds=bounds, missing=missing
     )._statement
-    choice = choose(statement.data.points(), statement.bounds, n_jobs, progress)
+    choice = choose_model(statement, n_jobs, progress)
     return Selection._of(choice)
 
 
@@ -238,7 +242,10 @@ def select_alpha(
         )
         for alpha in orders
     ]
-    evidence = gather(sample, find_atoms=False)
-    rows = compare(candidates, evidence, Effort(folds, as_generator(random_state), n_jobs, progress))
-    choice = first_certified(rows, sample, evidence.atoms, progress)
+    if statement.data.exact:
+        evidence = gather(sample, find_atoms=False)
+        rows = compare(candidates, evidence, Effort(folds, as_generator(random_state), n_jobs, progress))
+        choice = first_certified(rows, sample, evidence.atoms, progress)
+    else:
+        choice = choose_for_intervals(cast(IntervalSample, statement.data), candidates, n_jobs, progress)
     return AlphaSelection._of(choice)

@@ -9,7 +9,8 @@ import numpy as np
 
 from rdens.arrays import Floats
 from rdens.certificate import Certificate
-from rdens.certificate.censored_misfit import censored_misfit, empirical_distance
+from rdens.certificate.censored import CensoredCertificate
+from rdens.certificate.censored_misfit import censored_misfit, kuiper_distance
 from rdens.certificate.kuiper import Misfit
 from rdens.certificate.misfit import misfit_of
 from rdens.data.interval_sample import IntervalSample
@@ -175,25 +176,27 @@ class Estimate:
 class CensoredEstimate(Estimate):
     """The answer for intervals. Its convex problem is the last of those that EM solved."""
 
+    certificate: CensoredCertificate
+
     @cached_property
     def points(self) -> Sample:
         return self.problem.sample.mapped(self.statement.scale.inverse)
 
     @cached_property
     def misfit(self) -> Misfit:
-        return censored_misfit(
-            cast(IntervalSample, self.statement.scaled), self.problem.sample, self.scaled_law
-        )
+        completion = self.certificate._completion
+        return censored_misfit(completion.data, completion.cells, self.scaled_law)
 
     @cached_property
     def distance(self) -> float:
-        return empirical_distance(self.statement.data, self.law)
+        return kuiper_distance(*self.statement.data.empirical(), self.law)
 
     @property
     def notes(self) -> list[str]:
-        certificate: Any = self.certificate
+        certificate = self.certificate
         data, name = self.statement.scaled, self.statement.data.empirical_name
         notes = [
+            *cast(IntervalSample, self.statement.data).notes,
             "The problem for intervals is not convex. The certificate covers the last convex fit of EM.",
             f"That fit is self-consistent to {certificate.inconsistency:.1e}, "
             f"against a limit of {certificate.inconsistency_tol:.0e}.",

@@ -8,7 +8,14 @@ from scipy import stats
 from rdens import Decreasing, Intervals, KDEConvex, MisfitWarning, Penalty
 
 INF = np.inf
-LAWS = [stats.weibull_min(1.5), stats.gamma(3), stats.lognorm(1), stats.expon(), stats.norm(8), stats.uniform()]
+LAWS = [
+    stats.weibull_min(1.5),
+    stats.gamma(3),
+    stats.lognorm(1),
+    stats.expon(),
+    stats.norm(8),
+    stats.uniform(),
+]
 MODELS = [
     *[{"alpha": 1}, {"alpha": 0.5}] * 3,
     {"alpha": 0.75},
@@ -38,7 +45,9 @@ def current_status(x, rng, end):
 
 
 def inspections(x, rng, end):
-    visits = np.c_[np.zeros(x.size), rng.exponential(end / 3, (x.size, 4)).cumsum(axis=1), np.full(x.size, INF)]
+    visits = np.c_[
+        np.zeros(x.size), rng.exponential(end / 3, (x.size, 4)).cumsum(axis=1), np.full(x.size, INF)
+    ]
     rows, after = np.arange(x.size), (visits < x[:, None]).sum(axis=1)
     return visits[rows, after - 1], visits[rows, after]
 

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from rdens.certificate import Certificate
 from rdens.certificate.completion import Completion
 from rdens.checks import as_number
@@ -41,10 +39,9 @@ class CensoredCertificate(Certificate):
 
     def __init__(self, completion: Completion, problem: Problem, fit: Fit, tol: float) -> None:
         super().__init__(problem, fit, tol)
-        self._completion, nodes = completion, completion.cells.nodes
-        points, weights = problem.sample.distinct
-        fitted = bin_linearly(nodes, points, weights)
-        self.inconsistency = float(np.abs(np.cumsum(completion.given(fit.law()).weights - fitted)).max())
+        self._completion = completion
+        fitted = bin_linearly(completion.cells.nodes, *problem.sample.distinct)
+        self.inconsistency = completion.inconsistency(fitted, fit.law())
         self.inconsistency_tol = consistency_limit(tol)
         self.passed = self.passed and self.inconsistency <= self.inconsistency_tol
 

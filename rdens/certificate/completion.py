@@ -7,12 +7,14 @@ from typing import Any, cast
 
 import numpy as np
 
-from rdens.arrays import Floats
+from rdens.arrays import Floats, Indices
 from rdens.data.cells import Cells, Spread, crude_law, place_nodes
 from rdens.data.censored import FAR, Spans
 from rdens.data.interval_sample import IntervalSample
+from rdens.data.sample import Sample
 from rdens.densities.piecewise import PiecewiseLaw
-from rdens.numerics.binning import trapezoid_widths
+from rdens.numerics.binning import bin_linearly, trapezoid_widths
+from rdens.numerics.spreading import LEAST_MASS
 from rdens.problem import Problem
 from rdens.regularizers.base import Ends
 from rdens.spaces.base import Space
@@ -58,15 +60,19 @@ class Completion:
         return None
 
     @cached_property
+    def _held(self) -> tuple[bool, bool]:
+        return self.model.regularizer.holds_ends
+
+    @cached_property
     def cells(self) -> Cells:
-        cut_tails = all(self.model.regularizer.holds_ends)  # or one node's weight could be taken for an atom
+        cut_tails = all(self._held)  # or one node's weight could be taken for an atom
         nodes = place_nodes(self.data.sketch, *span_of(self.data, self.model), cut_tails=cut_tails)
         return Cells.of(self.data.spans, nodes)
 
     def problem(self, weights: Floats) -> Problem:
         """The convex problem with these weights at the nodes."""
         model = self.model
-        sample = self.data.sample_on(self.cells.nodes, weights)
+        sample = Sample.on_nodes(self.cells.nodes, weights, self.data)
         return Problem(sample, model.family, model.regularizer, model.bounds, model.grid)
 
     def first(self, law: Any = None) -> Floats:
@@ -74,10 +80,14 @@ class Completion:
         crude = self.given(PiecewiseLaw(*crude_law(self.data.sketch, *self.cells.nodes[[0, -1]]))).weights
         return crude if law is None else crude + TRUST * (self.given(law).weights - crude)
 
-    def given(self, law: Any) -> Spread:
-        """The weights that a fit's law gives."""
-        masses, (holds_low, holds_high) = self.cells.masses_of(law), self.model.regularizer.holds_ends
-        if holds_low != holds_high:  # Grenander's estimator carries a point's weight back towards the closed end
+    def inconsistency(self, weights: Floats, law: Any) -> float:
+        """Kolmogorov's distance between the weights that were fitted and those that the fit gives."""
+        return float(np.abs(np.cumsum(self.given(law).weights - weights)).max())
+
+    def given(self, law: Any, guide: Any = None) -> Spread:
+        """The weights that a fit's law gives. On a grid, a `guide` law gives the tails their shape."""
+        masses, (holds_low, holds_high) = self.cells.masses_of(law), self._held
+        if holds_low != holds_high:  # Grenander's estimator carries weight back towards the closed end
             masses = masses.sum(axis=1)[:, None] * np.array([holds_high, holds_low], float)
         return self.cells.spread(masses)
 
@@ -106,6 +116,11 @@ class GridCompletion(Completion):
         return replace(Cells.of(spans, nodes), targets=nodes.searchsorted(grid)[around])
 
     @cached_property
+    def _around(self) -> Indices:
+        """The grid's nodes on either side of each cell."""
+        return self.grid.nodes.searchsorted(self.cells.nodes[self.cells.targets])
+
+    @cached_property
     def _areas(self) -> Floats:
         """Under the two tents over each cell."""
         nodes = self.cells.nodes
@@ -113,12 +128,29 @@ class GridCompletion(Completion):
         share = (nodes[:-1] - left + widths / 2) / (right - left)
         return widths[:, None] * np.column_stack((1 - share, share))
 
-    def given(self, law: Any) -> Spread:
-        nodes, (low, high) = self.cells.nodes, self.data.sketch.extent
-        heights = law.pdf(nodes)
-        _keep_falling(heights[: nodes.searchsorted(low) + 1][::-1])
-        _keep_falling(heights[nodes.searchsorted(high) :])
-        return self.cells.spread(heights[self.cells.targets] * self._areas)
+    @cached_property
+    def _tails(self) -> tuple[slice, slice]:
+        """The grid's nodes whose tents lie wholly beyond the data's finite ends, outwards."""
+        grid, (low, high) = self.grid.nodes, self.data.sketch.extent
+        below = int(grid.searchsorted(low, "right")) - 2
+        return slice(below, None, -1) if below >= 0 else slice(0), slice(grid.searchsorted(high) + 1, None)
+
+    def inconsistency(self, weights: Floats, law: Any) -> float:
+        """Each tail counts as a whole, since the data say nothing of its shape."""
+        grid = self.grid.nodes
+        errors = bin_linearly(grid, self.cells.nodes, self.given(law).weights - weights).cumsum()
+        below, above = (grid[tail].size for tail in self._tails)
+        return float(np.abs(errors[max(below - 1, 0) : grid.size - above]).max())
+
+    def given(self, law: Any, guide: Any = None) -> Spread:
+        grid = self.grid.nodes
+        heights, widths = law.pdf(grid), trapezoid_widths(grid)
+        for tail in self._tails:
+            shape = heights[tail] if guide is None else guide.pdf(np.ascontiguousarray(grid[tail]))
+            shape = _without_rise(grid[tail], shape)
+            if (mass := shape @ widths[tail]) > LEAST_MASS:
+                heights[tail] = shape * ((heights[tail] @ widths[tail]) / mass)
+        return self.cells.spread(heights[self._around] * self._areas)
 
 
 def completion_on(data: IntervalSample, model: Problem, space: Space | None) -> Completion:
@@ -128,8 +160,14 @@ def completion_on(data: IntervalSample, model: Problem, space: Space | None) -> 
     return GridCompletion(data, model, cast(Grid, space))
 
 
-def _keep_falling(tail: Floats) -> None:
-    """The data cannot show a second mode beyond their last end, but a penalty's polynomial may make one."""
-    falls = np.flatnonzero(tail[1:] < tail[:-1])
-    if falls.size:
-        tail[falls[0] :] = np.minimum.accumulate(tail[falls[0] :])
+def _without_rise(nodes: Floats, heights: Floats) -> Floats:
+    """A tail that rises no faster than it did nearer the data, and so never turns up again.
+
+    The data cannot show a second mode beyond their last end, but a penalty's polynomial may make one.
+    """
+    if (heights[1:] <= heights[:-1]).all():
+        return heights
+    lengths = np.abs(np.diff(nodes))
+    slopes = np.diff(np.log(np.maximum(heights, 1e-300))) / lengths
+    excess = np.maximum(slopes - np.minimum.accumulate(slopes).clip(0.0), 0.0)
+    return heights * np.exp(-np.append(0.0, np.cumsum(excess * lengths)))

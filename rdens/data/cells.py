@@ -52,23 +52,28 @@ class Cells:
 
     def spread(self, masses: Floats) -> Spread:
         """Share each interval's weight among its cells' targets, in proportion to `masses`."""
-        totals, rates = share_out(masses[:, 0] + masses[:, 1], self.starts, self.stops, self.weights)
-        weights = self.fixed + np.bincount(self.targets.ravel(), (rates[:, None] * masses).ravel(), self.nodes.size)
-        if (
-            totals.size and totals.min() <= LEAST_MASS
-        ):  # beyond the support, take the end that is nearer to it
-            lost = totals <= LEAST_MASS
-            nearer = np.clip(masses.sum(axis=1).argmax(), self.starts[lost], self.stops[lost])
-            np.add.at(weights, nearer, self.weights[lost])
-            totals[lost] = LEAST_MASS
-        return Spread(weights, float(self.weights @ np.log(totals)))
+        rates, at_nodes, log_likelihood = self._shared(masses[:, 0] + masses[:, 1])
+        shares = (rates[:, None] * masses).ravel()
+        return Spread(at_nodes + np.bincount(self.targets.ravel(), shares, at_nodes.size), log_likelihood)
 
-    def quantiles(self, masses: Floats, levels: Floats) -> Floats:
-        """The quantiles of the data, with each interval's weight shared among its cells, and even in each."""
-        in_cells = masses.sum(axis=1)
-        in_cells *= share_out(in_cells, self.starts, self.stops, self.weights)[1]
-        rises = np.column_stack((np.append(0.0, in_cells), self.fixed)).ravel()
-        return np.interp(levels * rises.sum(), np.cumsum(rises), self.nodes.repeat(2))
+    def corners(self, masses: Floats) -> tuple[Floats, Floats]:
+        """The distribution function of the intervals so shared: (x, F) just before each node, and at it."""
+        in_cells = masses[:, 0] + masses[:, 1]
+        rates, at_nodes, _ = self._shared(in_cells)
+        return self.nodes.repeat(2), np.column_stack((np.append(0.0, rates * in_cells), at_nodes)).cumsum()
+
+    def _shared(self, in_cells: Floats) -> tuple[Floats, Floats, float]:
+        """The weight for each unit of a cell's mass; the weights at the nodes; and the log-likelihood."""
+        totals, rates = share_out(in_cells, self.starts, self.stops, self.weights)
+        at_nodes = self.fixed
+        if totals.size and totals.min() <= LEAST_MASS:  # beyond the support, take the end that is nearer
+            lost = totals <= LEAST_MASS
+            nearer = np.clip(in_cells.argmax(), self.starts[lost], self.stops[lost])
+            at_nodes, totals[lost] = (
+                at_nodes + np.bincount(nearer, self.weights[lost], at_nodes.size),
+                LEAST_MASS,
+            )
+        return rates, at_nodes, float(self.weights @ np.log(totals))
 
 
 def _nearest(nodes: Floats, middles: Floats, points: Floats) -> Indices:
@@ -110,9 +115,11 @@ def place_nodes(sketch: Sketch, low: float, high: float, *, cut_tails: bool) -> 
 
 
 def crude_law(sketch: Sketch, low: float, high: float) -> tuple[Floats, Floats, Floats, float]:
-    """The pieces of a law to start from, on [low, high]: even across the core, and exponential beyond it."""
-    first, last = sketch.core
+    """The pieces of a law to start from, on [low, high]: even near the core, and exponential beyond."""
+    margin = sketch.centre_and_spread[1]
+    first, last = np.clip([sketch.core[0] - margin, sketch.core[1] + margin], *sketch.extent)
     knots = np.unique(np.clip([low, first, last, high], low, high))
-    drops = np.maximum((first - knots) / sketch.tail_scale(-1), (knots - last) / sketch.tail_scale(1))
+    below, above = sketch.tail_scales
+    drops = np.maximum((first - knots) / below, (knots - last) / above)
     log_f = -np.maximum(drops, 0.0) - np.log(last - first)
     return knots, log_f[:-1], log_f[1:], 0.0

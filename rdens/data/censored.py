@@ -124,12 +124,16 @@ class Sketch:
         (low, high), (lower, upper, _) = self.extent, self.spans
         least = scales * LEAST_SCALE * (self.core[1] - self.core[0])
         if lower.min() == -np.inf:
-            low = max(low - max(scales * self.tail_scale(-1), least), self.limits[0])
+            low = max(low - max(scales * self.tail_scales[0], least), self.limits[0])
         if upper.max() == np.inf:
-            high = min(high + max(scales * self.tail_scale(1), least), self.limits[1])
+            high = min(high + max(scales * self.tail_scales[1], least), self.limits[1])
         return low, high
 
-    def tail_scale(self, side: int) -> float:
+    @cached_property
+    def tail_scales(self) -> tuple[float, float]:
+        return self._tail_scale(-1), self._tail_scale(1)
+
+    def _tail_scale(self, side: int) -> float:
         """The mean of an exponential tail below (side -1) or above (side 1): the exposure for each event.
 
         Only the outer half of the events count, since the hazard nearer the centre says little of the tail.

@@ -18,6 +18,7 @@ from rdens.data.sample import Sample, check_spread
 # A probability this much smaller than the tail that it was subtracted from has lost half its digits. The
 # density at the middle times the width is then the better value.
 CANCELLED = 1e-8
+CURVED = 0.15  # the most by which a smooth density's curvature should part its middle from its mean in a step
 MOST_IMPUTED = (
     50_000  # points; it bounds the cost of tuning, which for larger samples errs towards smoothness
 )
@@ -92,23 +93,19 @@ class IntervalSample(Observations):
         """With no law, a one-sided interval is cut at the extent. The law must be a `PiecewiseLaw`."""
         if law is None:
             lower, upper = (np.clip(ends, *self.sketch.extent) for ends in self.spans[:2])
-            return self.sample_on(lower + (upper - lower) / 2, self.spans.weights)
+            return Sample(lower + (upper - lower) / 2, self.spans.weights, True, self.names, self.sizes)
         cells = self._cells
-        return self.sample_on(cells.nodes, cells.spread(cells.masses_of(law)).weights)
+        return Sample.on_nodes(cells.nodes, cells.spread(cells.masses_of(law)).weights, self)
 
     def imputed(self, law: Any) -> Sample:
         """A sample of the data's size, at even quantiles of the intervals as the law spreads them."""
         count = min(max(round(self.effective_size), 5), MOST_IMPUTED)
-        rows = self._cells.quantiles(self._cells.masses_of(law), (np.arange(count) + 0.5) / count)
-        return Sample(rows, names=self.names)
+        x, levels = self._cells.corners(self._cells.masses_of(law))
+        return Sample(np.interp((np.arange(count) + 0.5) / count, levels, x), names=self.names)
 
     @cached_property
     def _cells(self) -> Cells:
         return Cells.of(self.spans, place_nodes(self.sketch, *self.sketch.reach(FAR), cut_tails=True))
-
-    def sample_on(self, nodes: Floats, weights: Floats) -> Sample:
-        """Weighted points that stand for these data."""
-        return Sample(nodes, weights, True, self.names, (int(self.nobs), self.effective_size))
 
     def log_likelihoods(self, law: Any) -> Floats:
         lower, upper = (np.ascontiguousarray(ends) for ends in self.ends_of(self.rows))
@@ -142,6 +139,15 @@ class IntervalSample(Observations):
         }
         return {label: count for label, kind in kinds.items() if (count := round(counts[kind].sum()))}
 
+    @property
+    def notes(self) -> list[str]:
+        """What a summary must say of how the rows were read."""
+        return []
+
+    def misreading(self, law: Any) -> float:
+        """The log-likelihood lost by those who take the density at a value for that of its whole interval."""
+        return 0.0
+
     @cached_property
     def _all_spans(self) -> Spans:
         rows, weights = self.weighted
@@ -173,8 +179,21 @@ class RoundedSample(IntervalSample):
     def _all_spans(self) -> Spans:
         return self.spans
 
+    def misreading(self, law: Any) -> float:
+        lower, upper, weights = self.spans
+        errors = (
+            law.logpdf(lower + self.step / 2) + math.log(self.step) - _log_probabilities(law, lower, upper)
+        )
+        excess = np.nan_to_num(np.abs(errors) - CURVED, nan=1.0).clip(0.0, 1.0)
+        return self.effective_size * float(weights @ excess**2) / 2
+
     def fitted_values(self, law: Any) -> Floats:
         return law.pdf(self.rows)
+
+    @property
+    def notes(self) -> list[str]:
+        half = f"{self.step / 2:g}"
+        return [f"The lattice is coarse, so each value x was read as rounded from (x - {half}, x + {half}]."]
 
     def kinds(self) -> dict[str, float]:
         return {f"Read as rounded to {self.step:g}": self.nobs}

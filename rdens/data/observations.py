@@ -109,6 +109,11 @@ class Observations(ABC):
         weights = self.weighted[1]
         return self.nobs if weights is None or self.counted else min(1 / float(weights @ weights), self.nobs)
 
+    @cached_property
+    def sizes(self) -> tuple[int, float]:
+        """What `reduced` holds, for rows that stand for these."""
+        return int(self.nobs), self.effective_size
+
     def log_likelihood(self, law: Any) -> float:
         """`nobs` times the weighted mean of `log_likelihoods`."""
         values, weights = self.log_likelihoods(law), self.row_weights

@@ -12,6 +12,7 @@ from rdens.data.interval_sample import IntervalSample, RoundedSample
 from rdens.data.intervals import Intervals
 from rdens.data.observations import Observations
 from rdens.data.sample import Sample, read_sample, read_weights, weights_given
+from rdens.data.ties import rounding_cells
 
 # Values on a lattice are read as rounded when two observations tie with at least this probability, not
 # counting the commonest value, which may be an atom. For normal data the step is then over 0.22 sd; below
@@ -141,4 +142,7 @@ def as_rounded(sample: Sample) -> RoundedSample | None:
     # float32 holds 7 digits, and a lattice that is only nearly filled may be an accident.
     if np.abs(gaps - steps * step).max() > 1e-3 * step or (weights[1:] + weights[:-1]) @ (steps == 1) < 0.5:
         return None
+    coarser = weights * (rounding_cells(values, weights * sample.effective_size).widths > 1.5 * step)
+    if coarser.sum() - coarser.max() > 0.25:
+        return None  # heaped, as ages are at fives: no one step rounded them all
     return RoundedSample(sample.rows, sample.row_weights, sample.counted, sample.names, sample.reduced, step)

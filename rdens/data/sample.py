@@ -34,6 +34,13 @@ class Sample(Observations):
 
     exact = True
 
+    @classmethod
+    def on_nodes(cls, nodes: Floats, weights: Floats, data: Observations) -> "Sample":
+        """Weights that stand for `data`, at strictly increasing nodes, which need no sorting."""
+        sample, kept = cls(nodes, weights, True, data.names, data.sizes), weights > 0
+        sample.distinct = nodes[kept], weights[kept] / weights.sum()
+        return sample
+
     @property
     def ndim(self) -> int:
         return 1 if self.rows.ndim == 1 else self.rows.shape[1]

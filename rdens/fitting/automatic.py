@@ -1,18 +1,24 @@
 """The bare call: the Hellinger fit where the data allow it, and otherwise the best of the choice."""
 
 from dataclasses import replace
+from typing import cast
 
+from rdens.data.interval_sample import IntervalSample
+from rdens.data.reading import as_rounded
 from rdens.fitting.estimation import certified, estimate
-from rdens.fitting.search import choose
+from rdens.fitting.interval_search import choose_for_intervals
+from rdens.fitting.line_candidates import line_candidates
+from rdens.fitting.search import Choice, choose
 from rdens.solvers.options import Options
 from rdens.statement import Estimate, Statement
 
 
 def estimate_by_default(statement: Statement, options: Options) -> Estimate:
     """Above two dimensions there is nothing to choose, and the model warns instead."""
+    statement = _unrounded(statement)
     found = estimate(statement, options)
     stopped = options.maxiter is not None and not found.certificate.passed
-    if statement.data.ndim > 2 or stopped or not statement.data.exact:
+    if statement.data.ndim > 2 or stopped:
         return found
     if not found.certificate.passed:
         fault = "The default fit, with one mode, failed its certificate."
@@ -24,7 +30,22 @@ def estimate_by_default(statement: Statement, options: Options) -> Estimate:
         )
     else:
         return found
-    chosen = choose(statement.data.points(), statement.bounds, progress=options.progress).estimate
+    chosen = choose_model(statement, progress=options.progress).estimate
     if options.tol is not None:
         chosen = certified(chosen.statement, chosen.problem, chosen.fit, options.tol, chosen.reason)
     return replace(chosen, reason=f"{fault} {chosen.reason}")
+
+
+def choose_model(statement: Statement, n_jobs: int | None = None, progress: bool | None = None) -> Choice:
+    """The best of the usual candidates for the statement's data and bounds."""
+    data, bounds = _unrounded(statement).data, statement.bounds
+    if data.exact:
+        return choose(data.points(), bounds, n_jobs, progress)
+    candidates = line_candidates(data.within(bounds).points(), bounds[0])
+    return choose_for_intervals(cast(IntervalSample, data), candidates, n_jobs, progress)
+
+
+def _unrounded(statement: Statement) -> Statement:
+    """Counts and ratings are read as the intervals that they were rounded from."""
+    rounded = as_rounded(statement.data.points()) if statement.data.exact else None
+    return statement if rounded is None else replace(statement, data=rounded)

@@ -16,7 +16,9 @@ from rdens.solvers.options import Options
 from rdens.solvers.table import pick, solve_with
 from rdens.spaces.base import Fit
 
-MOST_STEPS = 4000
+MOST_STEPS = 4000  # several times what the slowest of thousands of random fits took
+# After this many steps the tails on a grid keep their shape, which only the penalty would move, and slowly.
+SHAPING_STEPS = 40
 # Most fits soon come far inside the limit, which makes them repeatable to several more digits. Where steps
 # gain little the likelihood is flat, and the goal is eased to the limit itself after about these many.
 FIRST_GOAL, PATIENCE = 1e-3, 60
@@ -28,14 +30,18 @@ def run_em(
     """The last convex problem and its fit. `law` spreads the intervals at first; `maxiter` caps the steps."""
     model, cells, space = completion.model, completion.cells, completion.space
     solver = pick(model, options, on_grid=space is not None)
-    climbs = model.family.rho == 0 and all(term.p is None for term in model.regularizer.terms())
+    climbs = (
+        space is None and model.family.rho == 0 and all(term.p is None for term in model.regularizer.terms())
+    )
     exact, exact_weights = cells.nodes[cells.fixed > 0], cells.fixed[cells.fixed > 0]
+    guides: list[Any] = []
 
     def apply(weights: Floats, earlier: Fit | None) -> Step:
         inner = Options(options.method, options.solver, options.tol, None, earlier, False)
         fit = solve_with(solver, completion.problem(weights), inner, space, lam)
         fitted: Any = fit.law()
-        image, merit = completion.given(fitted)
+        guides.extend([fitted] * (len(guides) < SHAPING_STEPS))
+        image, merit = completion.given(fitted, guides[-1])
         merit += float(exact_weights @ fitted.logpdf(exact)) if climbs else math.nan
         return Step(weights, image, merit, fit)
 

@@ -1,7 +1,7 @@
 """The choice of a model: try every candidate on the same folds, then fit and certify the best."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -84,7 +84,13 @@ def compare(candidates: Sequence[Candidate], evidence: Evidence, effort: Effort)
         trials = [_trial(*task) for task in tasks]  # quicker than importing joblib
     else:
         trials = run_tasks(_trial, tasks, effort.n_jobs, effort.progress, "Choosing a model")
-    shares, size = folds.shares / (folds.shares.sum() or 1), evidence.size
+    return rows_of(candidates, trials, folds.shares / (folds.shares.sum() or 1), evidence.size)
+
+
+def rows_of(
+    candidates: Sequence[Candidate], trials: list[Trial | None], shares: Floats, size: float
+) -> list[Row]:
+    """`shares` weighs each trial's losses, which stand for `size` observations."""
     scores = [
         math.inf if trial is None else float(shares @ trial.losses) + trial.charge / size for trial in trials
     ]
@@ -116,17 +122,23 @@ def ranking(rows: list[Row]) -> list[int]:
 
 def first_certified(rows: list[Row], sample: Sample, atoms: Floats, progress: bool | None = None) -> Choice:
     """Fit the candidates to the whole sample, best first, until one passes its certificate."""
+    options = Options(progress=progress)
+    return first_passing(rows, lambda row: _estimate(row, sample, atoms, options), "in cross-validation")
+
+
+def first_passing(rows: list[Row], fit: Callable[[Row], Estimate], method: str) -> Choice:
+    """The best row whose `fit` passes its certificate. `method` says how the rows were scored."""
     order, cause = ranking(rows), "there are too few distinct observations to choose by"
     for index in order:
         try:
-            found = _estimate(rows[index], sample, atoms, Options(progress=progress))
+            found = fit(rows[index])
         except (ValueError, ConvergenceError) as error:
             cause = str(error).rstrip(".")
             continue
         if not rows[index].candidate.stands_by(found):
             continue
         if found.certificate.passed:
-            reason = f"It scored best of {len(order)} models in cross-validation."
+            reason = f"It scored best of {len(order)} models {method}."
             return Choice(replace(found, reason=reason), rows, index)
         cause = f"the last stopped at {found.certificate}"
     raise ValueError(f"No candidate has a certified fit: {cause}.")

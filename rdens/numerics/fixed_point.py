@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -18,18 +18,18 @@ NEGLIGIBLE = 1e-9  # weights below this count no more for being smaller
 RIDGE = 1e-10  # past steps are nearly collinear
 
 
-class Step(NamedTuple):
-    """The map takes `weights` to `image`. No plain step lowers the `merit`, which is NaN if there is none."""
+class Step:
+    """The map takes `weights` to `image`. No plain step lowers the `merit`, which is NaN if there is none.
 
-    weights: Floats
-    image: Floats
-    merit: float
-    state: Any
+    `distance` is Kolmogorov's between the two, and `size` their distance in the chi-square `metric`, in
+    which a step of EM is one of steepest ascent.
+    """
 
-    @property
-    def distance(self) -> float:
-        """Kolmogorov's distance between the weights and their image."""
-        return float(np.abs(np.cumsum(self.image - self.weights)).max())
+    def __init__(self, weights: Floats, image: Floats, merit: float, state: Any) -> None:
+        self.weights, self.image, self.merit, self.state = weights, image, merit, state
+        self.residual, self.metric = image - weights, 1 / (np.maximum(weights, image) + NEGLIGIBLE)
+        self.distance = float(np.abs(self.residual.cumsum()).max())
+        self.size = math.sqrt(self.residual @ (self.metric * self.residual))
 
 
 def find_fixed_point(
@@ -37,7 +37,7 @@ def find_fixed_point(
 ) -> tuple[Step, int]:
     """Iterate `apply(weights, an earlier state)` until `is_done(step, count)`; return both."""
     step, count, reach = apply(start, None), 1, FIRST_REACH
-    history, sizes = [step], [_size(step)]
+    history, sizes = [step], [step.size]
     while not is_done(step, count):
         leap, length = _leap(history, reach)
         trial = apply(leap, step.state)
@@ -51,22 +51,13 @@ def find_fixed_point(
         elif length == reach:
             reach *= LONGER
         step, history = trial, [*history[1 - MEMORY :], trial]
-        sizes.append(_size(step))
+        sizes.append(step.size)
     return step, count
-
-
-def _metric(step: Step) -> Floats:
-    """The chi-square metric, in which a step of EM is one of steepest ascent."""
-    return 1 / (np.maximum(step.weights, step.image) + NEGLIGIBLE)
-
-
-def _size(step: Step) -> float:
-    return math.sqrt(np.square(step.image - step.weights) @ _metric(step))
 
 
 def _is_sound(trial: Step, last: Step, usual_size: float) -> bool:
     if math.isnan(last.merit):
-        return _size(trial) <= MOST_GROWTH * usual_size
+        return trial.size <= MOST_GROWTH * usual_size
     return trial.merit >= last.merit - 1e-13 * max(1.0, abs(last.merit))
 
 
@@ -75,17 +66,20 @@ def _leap(history: list[Step], reach: float) -> tuple[Floats, float]:
     last = history[-1]
     if len(history) == 1:
         return last.image, 0.0
-    images = np.array([step.image for step in history])
-    residuals = images - np.array([step.weights for step in history])
-    changes, metric, residual = residuals[1:] - residuals[:-1], _metric(last), residuals[-1]
-    scaled = changes * metric
+    changes = np.array([step.residual for step in history])
+    changes = changes[1:] - changes[:-1]
+    scaled = changes * last.metric
     gram = scaled @ changes.T
-    gram.flat[:: len(gram) + 1] = gram.diagonal() * (1 + RIDGE) + 1e-300
-    move = np.linalg.solve(gram, scaled @ residual) @ (images[:-1] - images[1:])
-    if (move + residual) @ (metric * residual) < 0:  # it leads back to a fixed point that plain steps leave
-        move = -move
-    length = math.sqrt((move @ (metric * move)) / (residual @ (metric * residual)))
+    diagonal = gram.ravel()[:: len(gram) + 1]
+    diagonal += RIDGE * diagonal + 1e-300
+    shares = np.linalg.solve(gram, scaled @ last.residual)
+    images = np.array([step.image for step in history])
+    move = shares @ (images[:-1] - images[1:])
+    scaled_move = last.metric * move
+    length = math.sqrt(move @ scaled_move) / last.size
     if not length < math.inf:
         return last.image, 0.0
-    leap = np.maximum(last.image + move * (reach / max(length, reach)), LEAST_SHARE * last.image)
+    # A move against the plain step leads back to a fixed point that plain steps leave, so reverse it.
+    sign = -1.0 if scaled_move @ last.residual < -(last.size**2) else 1.0
+    leap = np.maximum(last.image + move * (sign * reach / max(length, reach)), LEAST_SHARE * last.image)
     return leap / leap.sum(), min(length, reach)

@@ -1,0 +1,78 @@
+"""The choice of a model for intervals: by their likelihood, less a charge for complexity.
+
+Cross-validation would need a run of EM for each fold of each candidate, at ten times the cost.
+"""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+import numpy as np
+
+from rdens.data.interval_sample import IntervalSample
+from rdens.errors import ConvergenceError
+from rdens.fitting.candidates import Candidate, Trial
+from rdens.fitting.censored import closed, pilot_law, solve_censored
+from rdens.fitting.estimation import estimate
+from rdens.fitting.interval_tuning import Likelihood, tune
+from rdens.fitting.line_candidates import MODE_CHARGE, extra_modes
+from rdens.fitting.search import Choice, Row, first_passing, rows_of
+from rdens.parallel import run_tasks
+from rdens.solvers.options import Options
+from rdens.statement import Estimate, Statement
+
+# For a support that ends at an extreme exact value: an end fitted to the data gains 1 in likelihood on them,
+# and loses as much on new data.
+END_CHARGE = 2.0
+# For each degree of freedom. Intervals hide detail, so a kink needs more evidence than a smooth change.
+SMOOTH_RATE, KINKED_RATE = 1.8, 3.2
+CONCAVE_STEPS = 30  # of EM; enough to settle the score of a fit with no lam
+
+
+def choose_for_intervals(
+    data: IntervalSample,
+    candidates: Sequence[Candidate],
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Choice:
+    """The best candidate that passes its certificate."""
+    likelihood = Likelihood(data)
+    tasks = [(candidate, data, likelihood) for candidate in candidates]
+    if n_jobs is None and not progress:
+        trials = [_trial(*task) for task in tasks]  # quicker than importing joblib
+    else:
+        trials = run_tasks(_trial, tasks, n_jobs, progress, "Choosing a model")
+
+    def fit(row: Row) -> Estimate:
+        return estimate(row.candidate.statement(data), Options(progress=progress))
+
+    rows = rows_of(candidates, trials, likelihood.shares, likelihood.size)
+    return first_passing(rows, fit, "by penalized likelihood")
+
+
+@np.errstate(all="ignore")  # densities vanish and overflow far out; a loss that is not finite is refused
+def _trial(candidate: Candidate, data: IntervalSample, likelihood: Likelihood) -> Trial | None:
+    statement = candidate.statement(data)
+    try:
+        scaled_law, freedom, lam, path = _rough_fit(statement)
+    except (ValueError, ConvergenceError):
+        return None
+    law: Any = statement.restoration.applied_to(scaled_law)
+    losses, log_f = -likelihood.terms(law), law.logpdf(statement.scale.inverse(scaled_law.knots))
+    exact = data.spans.lower[data.spans.lower == data.spans.upper]
+    fitted_ends = np.isin(law.ppf(np.array([0.0, 1.0])), exact).sum()
+    rate = SMOOTH_RATE if candidate.regularizer.terms()[0].order == 3 else KINKED_RATE
+    charge = rate * freedom + END_CHARGE * fitted_ends + MODE_CHARGE * extra_modes(log_f)
+    trial = Trial(candidate, losses, candidate.handicap + charge + data.misreading(law), freedom, lam, path)
+    return trial if np.isfinite(losses).all() else None
+
+
+def _rough_fit(statement: Statement) -> tuple[Any, float, float | None, Any]:
+    """The law on the statement's scale, its degrees of freedom, and any lam with its path."""
+    data = cast(IntervalSample, statement.scaled)
+    data.check()
+    model = closed(data, statement.problem())
+    if model.regularizer.automatic:
+        best, table = tune(data, model, pilot_law(data))[1]
+        return best.fit, best.freedom, best.lam, table
+    fit = solve_censored(data, statement.problem(), Options(maxiter=CONCAVE_STEPS))[2]
+    return fit.law(), min(fit.u.size, data.spans.lower.size) - 1.0, None, None
