@@ -10,6 +10,7 @@ from rdens.data.cloud import check_cloud
 from rdens.data.inputs import as_floats
 from rdens.data.observations import Observations
 from rdens.data.scales import make_scale
+from rdens.fitting.grid_choice import opened_if_tiny
 from rdens.numerics.auto_grid import without_twins
 from rdens.numerics.family import RenyiFamily
 from rdens.problem import MAX_NODES, MAX_PLANE_NODES, Axis
@@ -42,6 +43,8 @@ def state_model(
     mapping = PLAIN if scale is None else make_scale(scale, data.within(ends).points(), ends[0])
     if axes is not None:
         ends = tuple(map(_ends_of_axis, axes, ends))
+    elif ndim == 1 and regularizer is not CONCAVE:
+        ends = opened_if_tiny(ends, regularizer, data.effective_size)
     statement = Statement(data, family, regularizer, ends, axes, mapping)
     if bounds is not None or grid is not None or regularizer is not CONCAVE or not data.exact:
         check_statement(statement)

@@ -27,7 +27,7 @@ def test_random_fits_converge_or_are_rightly_refused(seed):
 def test_counts_are_read_as_rounded(tmp_path):
     counts = pd.Series(np.random.default_rng(0).poisson(1, 10_000), name="claims")
     res = KDEConvex(counts).fit()
-    assert res.cdf(0.5) == pytest.approx(np.exp(-1), abs=0.01)
+    assert res.cdf(0.5) == pytest.approx(np.mean(counts == 0), abs=0.002)
     assert res.pdf(np.arange(12)).sum() == pytest.approx(1, abs=0.03)
     assert "rounded" in str(res.summary()) and res.alpha == 0.5
     assert_array_equal(res.fittedvalues, res.pdf(counts))

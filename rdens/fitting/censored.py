@@ -39,7 +39,7 @@ def solve_censored(
         completion = completion_on(data, model, Grid(*model.given_nodes()) if model.grid else None)
     if completion.space is None and pick(model, options).on_grid:
         completion = completion_on(data, model, _grid(completion, options, lam))
-    larger = [] if path is None else path[path[:, 0] > lam, 0].tolist()
+    larger = [] if path is None else path[: path[:, 0].tolist().index(lam), 0].tolist()
     while True:
         try:
             problem, fit = run_em(completion, options, lam, law)

@@ -4,6 +4,7 @@ Cross-validation would need a run of EM for each fold of each candidate, at ten 
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, cast
 
 import numpy as np
@@ -15,7 +16,7 @@ from rdens.fitting.censored import closed, pilot_law, solve_censored
 from rdens.fitting.estimation import estimate
 from rdens.fitting.interval_tuning import Likelihood, tune
 from rdens.fitting.line_candidates import MODE_CHARGE, extra_modes
-from rdens.fitting.search import Choice, Row, first_passing, rows_of
+from rdens.fitting.search import Choice, first_passing, ranking, rows_of
 from rdens.parallel import run_tasks
 from rdens.solvers.options import Options
 from rdens.statement import Estimate, Statement
@@ -42,28 +43,46 @@ def choose_for_intervals(
     else:
         trials = run_tasks(_trial, tasks, n_jobs, progress, "Choosing a model")
 
-    def fit(row: Row) -> Estimate:
-        return estimate(row.candidate.statement(data), Options(progress=progress))
+    # A full run of EM can end far from a short one where the data are silent, so the leader is scored again.
+    fits: dict[int, Estimate] = {}
+    while True:
+        rows = rows_of(candidates, trials, likelihood.shares, likelihood.size)
+        leader = next(iter(ranking(rows)), None)
+        if leader is None or leader in fits:
+            return first_passing(rows, lambda row: fits[cast(int, leader)], "by penalized likelihood")
+        trial, trials[leader] = cast(Trial, trials[leader]), None
+        with suppress(ValueError, ConvergenceError):
+            found = estimate(trial.candidate.statement(data), Options(progress=progress))
+            if found.certificate.passed:
+                fits[leader], trials[leader] = (
+                    found,
+                    _scored(trial, found.statement, found.scaled_law, likelihood),
+                )
 
-    rows = rows_of(candidates, trials, likelihood.shares, likelihood.size)
-    return first_passing(rows, fit, "by penalized likelihood")
 
-
-@np.errstate(all="ignore")  # densities vanish and overflow far out; a loss that is not finite is refused
 def _trial(candidate: Candidate, data: IntervalSample, likelihood: Likelihood) -> Trial | None:
     statement = candidate.statement(data)
     try:
         scaled_law, freedom, lam, path = _rough_fit(statement)
     except (ValueError, ConvergenceError):
         return None
+    return _scored(Trial(candidate, np.empty(0), 0.0, freedom, lam, path), statement, scaled_law, likelihood)
+
+
+@np.errstate(all="ignore")  # densities vanish and overflow far out; a loss that is not finite is refused
+def _scored(trial: Trial, statement: Statement, scaled_law: Any, likelihood: Likelihood) -> Trial | None:
+    """The trial with the losses and the charge of this law."""
     law: Any = statement.restoration.applied_to(scaled_law)
-    losses, log_f = -likelihood.terms(law), law.logpdf(statement.scale.inverse(scaled_law.knots))
+    data, losses = cast(IntervalSample, statement.data), -likelihood.terms(law)
     exact = data.spans.lower[data.spans.lower == data.spans.upper]
-    fitted_ends = np.isin(law.ppf(np.array([0.0, 1.0])), exact).sum()
-    rate = SMOOTH_RATE if candidate.regularizer.terms()[0].order == 3 else KINKED_RATE
-    charge = rate * freedom + END_CHARGE * fitted_ends + MODE_CHARGE * extra_modes(log_f)
-    trial = Trial(candidate, losses, candidate.handicap + charge + data.misreading(law), freedom, lam, path)
-    return trial if np.isfinite(losses).all() else None
+    charges = (
+        trial.candidate.handicap,
+        trial.freedom * (SMOOTH_RATE if statement.regularizer.terms()[0].order == 3 else KINKED_RATE),
+        END_CHARGE * np.isin(law.ppf(np.array([0.0, 1.0])), exact).sum(),
+        MODE_CHARGE * extra_modes(law.logpdf(statement.scale.inverse(scaled_law.knots))),
+        data.misreading(law),
+    )
+    return trial._replace(losses=losses, charge=float(sum(charges))) if np.isfinite(losses).all() else None
 
 
 def _rough_fit(statement: Statement) -> tuple[Any, float, float | None, Any]:
