@@ -10,7 +10,6 @@ from rdens.data.cloud import check_cloud
 from rdens.data.inputs import as_floats
 from rdens.data.observations import Observations
 from rdens.data.scales import make_scale
-from rdens.fitting.grid_choice import opened_if_tiny
 from rdens.numerics.auto_grid import without_twins
 from rdens.numerics.family import RenyiFamily
 from rdens.problem import MAX_NODES, MAX_PLANE_NODES, Axis
@@ -19,6 +18,7 @@ from rdens.regularizers.shapes import Concave
 from rdens.statement import PLAIN, Statement
 
 CONCAVE = Concave()
+TINY = 19  # observations; the range of so few leaves out a tenth of the probability, or more
 
 
 def state_model(
@@ -44,7 +44,7 @@ def state_model(
     if axes is not None:
         ends = tuple(map(_ends_of_axis, axes, ends))
     elif ndim == 1 and regularizer is not CONCAVE:
-        ends = opened_if_tiny(ends, regularizer, data.effective_size)
+        ends = _opened_if_tiny(ends, regularizer, data.effective_size)
     statement = Statement(data, family, regularizer, ends, axes, mapping)
     if bounds is not None or grid is not None or regularizer is not CONCAVE or not data.exact:
         check_statement(statement)
@@ -127,3 +127,15 @@ def _check_multivariate(regularizer: Regularizer, ndim: int, axes: tuple[Axis, .
     count = math.prod(axis if isinstance(axis, int) else axis.size for axis in axes or ())
     if count > MAX_PLANE_NODES:
         raise ValueError(f"The grid has {count:,} nodes and the limit is {MAX_PLANE_NODES:,}; use fewer.")
+
+
+def _opened_if_tiny(bounds: tuple[Ends, ...], regularizer: Regularizer, size: float) -> tuple[Ends, ...]:
+    """Open the free ends for a penalty of order 3 on a tiny sample.
+
+    Such a fit has the sample's variance, which within the range of so few points takes a spike at each end.
+    """
+    if size > TINY or not regularizer.automatic or regularizer.terms()[0].order < 3:
+        return bounds
+    return tuple(
+        (-math.inf if low is None else low, math.inf if high is None else high) for low, high in bounds
+    )

@@ -17,7 +17,7 @@ def estimate_by_default(statement: Statement, options: Options) -> Estimate:
     """Above two dimensions there is nothing to choose, and the model warns instead."""
     statement = _unrounded(statement)
     found = estimate(statement, options)
-    stopped = options.maxiter is not None and not found.certificate.passed
+    stopped = (options.maxiter or options.tol) is not None and not found.certificate.passed
     if statement.data.ndim > 2 or stopped:
         return found
     if not found.certificate.passed:

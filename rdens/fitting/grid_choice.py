@@ -15,7 +15,6 @@ from rdens.numerics.auto_grid import LEVELS, graded_nodes, with_nodes, without_t
 from rdens.numerics.binning import trapezoid_widths
 from rdens.numerics.family import RenyiFamily
 from rdens.problem import MAX_NODES, Problem
-from rdens.regularizers.base import Ends, Regularizer
 from rdens.solvers.options import Options
 from rdens.solvers.table import is_gridless, solve
 from rdens.spaces.base import Fit
@@ -35,7 +34,6 @@ FINEST_SPREAD = 1e-6  # of the median step; with the ties spread, only a pole or
 MOST_IN_CELL = 0.05  # of the weight: the distribution function may be off by as much
 # In spreads of the data. A farther value leaves the solvers too few digits; a bound, too many nodes.
 FARTHEST_VALUE, FARTHEST_BOUND = 1e13, 1e30
-TINY = 19  # observations; the range of so few leaves out a tenth of the probability, or more
 REFINEMENTS = 3  # each narrows the cell at a spike 150 times
 
 
@@ -157,15 +155,3 @@ def _has_unit_mass(fit: Fit) -> bool:
     """A solve that failed is no evidence of an atom; it is left for the certificate to refuse."""
     with np.errstate(all="ignore"):
         return bool(abs(trapezoid_widths(fit.space.nodes) @ np.exp(fit.log_density()) - 1) < fit.report.tol)
-
-
-def opened_if_tiny(bounds: tuple[Ends, ...], regularizer: Regularizer, size: float) -> tuple[Ends, ...]:
-    """Open the free ends for a penalty of order 3 on a tiny sample.
-
-    Such a fit has the sample's variance, which within the range of so few points takes a spike at each end.
-    """
-    if size > TINY or not regularizer.automatic or regularizer.terms()[0].order < 3:
-        return bounds
-    return tuple(
-        (-math.inf if low is None else low, math.inf if high is None else high) for low, high in bounds
-    )

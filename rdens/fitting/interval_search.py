@@ -49,7 +49,7 @@ def choose_for_intervals(
         rows = rows_of(candidates, trials, likelihood.shares, likelihood.size)
         leader = next(iter(ranking(rows)), None)
         if leader is None or leader in fits:
-            return first_passing(rows, lambda row: fits[cast(int, leader)], "by penalized likelihood")
+            break
         trial, trials[leader] = cast(Trial, trials[leader]), None
         with suppress(ValueError, ConvergenceError):
             found = estimate(trial.candidate.statement(data), Options(progress=progress))
@@ -58,6 +58,7 @@ def choose_for_intervals(
                     found,
                     _scored(trial, found.statement, found.scaled_law, likelihood),
                 )
+    return first_passing(rows, lambda row: fits[cast(int, leader)], "by penalized likelihood")
 
 
 def _trial(candidate: Candidate, data: IntervalSample, likelihood: Likelihood) -> Trial | None:

@@ -31,7 +31,7 @@ class Survey(NamedTuple):
     )
     points: Floats  # the thin sample
     weights: Floats  # the weight that each of its points stands for
-    levels: Floats  # every distinct value, if they are few and repeated
+    levels: Floats  # every distinct value, if they are few
 
 
 def reduced_sample(
@@ -64,7 +64,10 @@ def _nodes(thin: Sample, levels: Floats) -> Floats:
     """Nodes that follow the data, with one on each repeated value, so that atoms and counts stay exact."""
     values, counts = np.unique(thin.rows, return_counts=True)
     commonest = np.argsort(-counts, kind="stable")[:MOST_REPEATED]
-    repeated = np.union1d(values[commonest[counts[commonest] > 1]], np.unique(levels)[:MOST_REPEATED])
+    levels = np.unique(levels)
+    repeated = np.union1d(
+        values[commonest[counts[commonest] > 1]], levels if levels.size <= MOST_REPEATED else []
+    )
     return with_nodes(graded_nodes([thin.quantiles(LEVELS)], *thin.extent[0], CELLS), repeated)
 
 
@@ -144,7 +147,7 @@ def _survey(chunk: Any, weights: Any, name: str) -> Survey:
     shares = stride * (np.ones(kept.size) if given is None else given[kept])
     shares[-2:] *= 1e-9  # the extremes mark the range, and stand for no one else
     is_tied = np.unique(values[kept]).size < 0.9 * kept.size  # only then is the chunk worth sorting
-    levels = np.unique(values) if is_tied else values[:0]
+    levels = np.unique(values) if is_tied or stride == 1 else values[:0]
     return Survey(totals, values[kept], shares, levels if levels.size <= MOST_REPEATED else values[:0])
 
 
