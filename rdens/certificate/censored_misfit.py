@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rdens.arrays import Floats
-from rdens.certificate.misfit import LIMITS, Misfit
+from rdens.certificate.kuiper import LIMIT, Misfit
 from rdens.data.cells import Cells
 from rdens.data.interval_sample import IntervalSample
 from rdens.data.sample import Sample
@@ -43,7 +43,7 @@ def censored_misfit(data: IntervalSample, cells: Cells, law: Any) -> Misfit:
 
 def _limit(variance: float, size: float) -> float:
     """For a process whose terms have at most this variance; an empirical distribution's have 1/4."""
-    return LIMITS[1] * math.sqrt(min(max(4 * variance, 1 / size), 1.0) / size)
+    return LIMIT * math.sqrt(min(max(4 * variance, 1 / size), 1.0) / size)
 
 
 def kuiper_distance(x: Floats, levels: Floats, law: Any) -> float:
