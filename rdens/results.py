@@ -277,19 +277,28 @@ class KDEConvexResults(Distribution):
         return summarise(self)
 
     def plot(
-        self, kind: str | None = None, ax: Any = None, *, level: float | None = None, **style: Any
+        self,
+        kind: str | None = None,
+        ax: Any = None,
+        *,
+        level: float | None = None,
+        log: str | None = None,
+        **style: Any,
     ) -> Any:
-        """Draw the fit on matplotlib axes, and return them. `style` goes to the main line.
+        """Draw the fit beside its data on matplotlib axes, and return them. `style` goes to the main line.
 
-        `level`, such as 0.95, adds the band of `conf_int` to the density.
+        In one dimension `kind` is "density" (the default), "cdf", "sf", "hazard", "transform", "certificate"
+        or, where lam was chosen from the data, "path". Above, it is "contour" (the default; above two
+        dimensions, a pairs plot), "logcontour", "surface" or "mesh". `level`, such as 0.95, adds the band of
+        `conf_int`. `log` names the logarithmic axes: "x", "y", "xy" or ""; by default heavy tails get them.
 
-        In one dimension `kind` is "density" (the default), "transform", "cdf", "certificate" or, where
-        lam was chosen from the data, "path". Above, it is "contour" (the default), "logcontour",
-        "surface" or "mesh".
+        >>> from rdens import KDEConvex
+        >>> KDEConvex([0, 1, 1, 2, 4]).fit().plot("sf", color="red").get_ylabel()
+        'survival function'
         """
         from rdens.plots import draw
 
-        return draw(self, kind, ax, level, style)
+        return draw(self, kind, ax, level, style, log)
 
     def _record(self) -> Record:
         from rdens.io.estimates import write_estimate

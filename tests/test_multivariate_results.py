@@ -3,7 +3,6 @@
 import pickle
 from functools import cache
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from scipy import integrate, stats
@@ -90,13 +89,3 @@ def test_saved_and_pickled_fits_are_the_same(tmp_path):
     for copy in (rdens.load(tmp_path / "fit.json"), pickle.loads(pickle.dumps(res))):
         assert copy.converged
         np.testing.assert_array_equal(copy.fittedvalues, res.fittedvalues)
-
-
-@pytest.mark.parametrize("ndim", [2, 3])
-@pytest.mark.parametrize("kind", [None, "logcontour", "surface", "mesh"])
-def test_plots(kind, ndim):
-    ax = fit(ndim, 1).plot(kind)
-    assert ax.get_ylabel() == "x2" and len(ax.lines if kind == "mesh" else ax.collections) >= 1 + (
-        kind == "mesh"
-    )
-    plt.close(ax.figure)

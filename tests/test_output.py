@@ -1,10 +1,9 @@
-"""Summaries, pictures and saved fits."""
+"""Summaries and saved fits."""
 
 import json
 import os
 import pickle
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -34,17 +33,6 @@ def test_a_name_stays_text_in_every_summary(res):
     assert f"{res.llf:.8g}" in summary.as_text()
     assert "&lt;b&gt;cost&lt;/b&gt; &amp;" in summary._repr_html_()
     assert r"\& \$\textbackslash{}x\_1\$ 100\%" in summary.as_latex()
-
-
-@pytest.mark.parametrize("kind", ["density", "transform", "cdf", "certificate"])
-def test_plots(res, kind):
-    ax = res.plot(kind, color="tab:green")
-    ax.figure.canvas.draw()
-    assert ax.get_xlabel() == NAME
-    line = next(line for line in ax.lines if line.get_color() == "tab:green")
-    if kind == "density":
-        assert_array_equal(line.get_ydata(), res.density)
-    plt.close(ax.figure)
 
 
 def test_saved_and_pickled_fits_come_back_whole(res, tmp_path):

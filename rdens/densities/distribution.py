@@ -178,11 +178,19 @@ class Distribution(Saveable):
 
         return ScipyDistribution(Distribution(self._line("to_scipy"), self._names))()
 
-    def plot(self, *, ax: Any = None, **style: Any) -> Any:
-        """Draw the density on matplotlib axes, as a line or as contours, and return them."""
+    def plot(self, *, ax: Any = None, log: str | None = None, **style: Any) -> Any:
+        """Draw the density on matplotlib axes, as a line, as contours or as a pairs plot, and return them.
+
+        `log` names the logarithmic axes: "x", "y", "xy" or ""; by default heavy tails get them. `style` goes
+        to the line or to the contours.
+
+        >>> from rdens import KDEConvex
+        >>> KDEConvex([0, 1, 1, 2, 4]).fit().smooth().plot(log="y").get_yscale()
+        'log'
+        """
         from rdens.densities.picture import draw_density
 
-        return draw_density(self, ax, style)
+        return draw_density(self, ax, style, log)
 
     @property
     def support(self) -> Floats:

@@ -151,12 +151,19 @@ class ConvexMixtureResults(Distribution):
             blocks, ["EM finds a local maximum; each component is certified for its own weights."]
         )
 
-    def plot(self, ax: Any = None) -> Any:  # type: ignore[override]
-        """Draw the weighted components over the data, on matplotlib axes, and return them."""
-        from rdens.densities.picture import new_axes
-        from rdens.plots.mixture import draw_mixture
+    def plot(self, ax: Any = None, *, kind: str | None = None, log: str | None = None, **style: Any) -> Any:
+        """Draw the components over the data on matplotlib axes, and return them.
 
-        return draw_mixture(self, ax or new_axes())
+        In one dimension `kind` may also be "cdf", "sf" or "hazard". Above two, the picture is a pairs plot.
+        `log` and `style` are as for a single fit.
+
+        >>> from rdens import ConvexMixture, datasets
+        >>> ConvexMixture(datasets.faithful()[:, 0], 2).fit().plot().get_ylabel()
+        'density'
+        """
+        from rdens.plots import draw_mixture
+
+        return draw_mixture(self, kind, ax, style, log)
 
     def _record(self) -> Record:
         from rdens.io.mixture import write_mixture

@@ -1,30 +1,79 @@
-"""The picture of a fitted mixture."""
+"""A mixture beside its data, with each component in a colour of its own."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
+from matplotlib.lines import Line2D
 
-from rdens.densities.picture import name_axes
-from rdens.plots.univariate import MOST_POINTS, draw_data
+from rdens.arrays import Floats
+from rdens.densities.law import UnivariateLaw
+from rdens.densities.picture.canvas import Canvas, percent
+from rdens.densities.picture.line import draw_line
+from rdens.densities.picture.plane import draw_contours
+from rdens.plots import multivariate, univariate
+from rdens.plots.multivariate import columns_of, marginal_of
+
+CONTENTS = np.array([0.9, 0.5])  # fewer contours than for one fit, since components overlap
+WHOLE: dict[str, Any] = {"color": "k", "lw": 1, "ls": "--", "zorder": 3, "label": "mixture"}
 
 
-def draw_mixture(res: Any, ax: Any) -> Any:
-    sample, names = res._estimate.points, res._names
-    if res.ndim == 1:
-        draw_data(sample, ax)
-        x = np.unique(np.concatenate([part.support for part in res.components]))
-        for k, (weight, part) in enumerate(zip(res.weights_, res.components, strict=True)):
-            ax.plot(x, weight * part.pdf(x), color=f"C{k}", label=f"component {k}")
-        ax.plot(x, res.pdf(x), "k--", lw=1, label="mixture")
-        ax.set_ylim(0, None)
-    else:
-        shown = sample.distinct[0][:: len(sample.distinct[0]) // MOST_POINTS + 1]
-        labels = res.predict(shown)
-        x, y = np.meshgrid(*(np.linspace(low, high, 300) for low, high in sample.extent))
-        for k, part in enumerate(res.components):
-            ax.plot(*shown[labels == k].T, ".", color=f"C{k}", markersize=3, label=f"component {k}")
-            f = part.pdf(np.dstack((x, y)))
-            ax.contour(x, y, f, f.max() * np.linspace(0.1, 0.9, 5), colors=f"C{k}", linewidths=1)
-    name_axes(ax, *(*names, "density")[:2])
-    ax.legend()
-    return ax
+def density(res: Any, canvas: Canvas) -> None:
+    """Each component times its weight, under their sum."""
+    univariate.density(res, replace(canvas, style=canvas.style or WHOLE))
+    x = canvas.ax.lines[-1].get_xdata()
+    for k, (weight, part) in enumerate(zip(res.weights_, res.components, strict=True)):
+        f = weight * part.pdf(x)
+        nearby = np.convolve(f > 0, np.ones(3), "same") > 0  # down to 0 at its ends, but not along the axis
+        draw_line(canvas.ax, x, np.where(nearby, f, np.nan), _look(k, weight))
+    canvas.explain()
+
+
+def contour(res: Any, canvas: Canvas) -> None:
+    """Each component's own highest-density regions, over the points that it is the likeliest source of."""
+    sample = res._estimate.points
+
+    def draw(axes: tuple[int, ...], panel: Canvas) -> None:
+        laws = [marginal_of(part._law, axes) for part in res.components]
+        shown = columns_of(sample, axes)
+        if len(axes) == 1:
+            parts = zip(cast(list[UnivariateLaw], laws), res.weights_, strict=True)
+            styled = [
+                (law, weight, {"color": f"C{k}"} | panel.style) for k, (law, weight) in enumerate(parts)
+            ]
+            whole = cast(UnivariateLaw, res._law.marginal(axes))
+            multivariate.draw_margin(panel, shown, [*styled, (whole, 1.0, WHOLE)])
+            return
+        views = multivariate.views_of(panel, shown)
+        if panel.blank:
+            multivariate.draw_dots(
+                panel.ax, shown, views, explained=res.ndim == 2, colour_of=_colourer(res, axes)
+            )
+        for k, law in enumerate(laws):
+            draw_contours(panel.ax, law, views, {"color": f"C{k}"} | panel.style, contents=CONTENTS)
+
+    multivariate.draw_marginals(canvas, res._names, draw)
+    handles = [Line2D([], [], **_look(k, weight)) for k, weight in enumerate(res.weights_)]
+    handles += [Line2D([], [], **WHOLE)] * (res.ndim > 2)
+    canvas.ax.legend(handles=handles, loc="best" if res.ndim == 2 else "upper right", fontsize="small")
+
+
+def _colourer(res: Any, axes: tuple[int, ...]) -> Any:
+    """A function that colours points on these axes by the component of a data row that they stand for."""
+    rows = res._estimate.points.distinct[0]
+    order = np.lexsort(rows[:, axes[::-1]].T)
+    keys = _keys(rows[order][:, axes])
+    return lambda points: [f"C{k}" for k in res.predict(rows[order[keys.searchsorted(_keys(points))]])]
+
+
+def _keys(points: Floats) -> Any:
+    """Complex numbers sort as rows of two do."""
+    return points[:, 0] + 1j * points[:, 1]
+
+
+def _look(k: int, weight: float) -> dict[str, Any]:
+    return {"color": f"C{k}", "label": f"component {k}: {percent(weight)}"}
+
+
+LINE_KINDS = univariate.KINDS | {"density": density}
+PLANE_KINDS = {"contour": contour}

@@ -1,82 +1,150 @@
-"""Pictures of a fit in two dimensions. A fit in three is drawn on the plane through its mean."""
+"""A fit in two or more dimensions beside its data. Above two, the pictures are of its marginals."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
-from matplotlib.ticker import LogLocator
 
 from rdens.arrays import Floats
-from rdens.densities.picture import name_axes
-from rdens.plots.univariate import DATA_COLOUR, MOST_POINTS, path, window
+from rdens.data.sample import Sample
+from rdens.densities.law import Law, UnivariateLaw
+from rdens.densities.layout.contours import Views
+from rdens.densities.layout.histogram import LineData
+from rdens.densities.picture.canvas import DATA_COLOUR, Canvas, limits_kept, name_axes, note
+from rdens.densities.picture.line import NO_BARS, draw_curve, frame_heights
+from rdens.densities.picture.pairs import draw_pairs
+from rdens.densities.picture.plane import draw_contours, plane_views
+from rdens.densities.picture.scales import log_heights, view_of
+from rdens.plots.line_data import MOST_POINTS, draw_histogram
+from rdens.plots.surface import draw_surface
 
-if TYPE_CHECKING:
-    from rdens.results import KDEConvexResults
-
-LOG_DECADES = 5
-
-
-def contour(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
-    x, y, f = _heights(res, 400)
-    _draw_data(res, ax)
-    ax.contour(x, y, f, **({"levels": f.max() * np.linspace(0.05, 0.95, 10)} | style))
-    _label(res, ax)
-
-
-def log_contour(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
-    x, y, f = _heights(res, 400)
-    _draw_data(res, ax)
-    floor = f.max() * 10.0**-LOG_DECADES
-    levels = np.geomspace(max(f[f > 0].min() / 2, floor), f.max(), 14)[1:-1]
-    ax.contour(x, y, np.maximum(f, floor), **({"levels": levels, "locator": LogLocator()} | style))
-    _label(res, ax)
+LOG_DECADES = 5  # below the peak, for logarithmic contours: about as far as a sample can inform
+SMALLEST_DOT, DOT_AREA, LARGEST_DOT = 1.5, 6.0, 80.0  # in square points: visible, usual, and not touching
 
 
-def surface(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
+def contour(res: Any, canvas: Canvas, decades: float | None = None) -> None:
+    def draw(axes: tuple[int, ...], panel: Canvas) -> None:
+        law, sample = marginal_of(res._law, axes), columns_of(res._estimate.points, axes)
+        if len(axes) == 1:
+            draw_margin(panel, sample, [(cast(UnivariateLaw, law), 1.0, panel.style)])
+            return
+        views = views_of(panel, sample)
+        if panel.blank:
+            draw_dots(panel.ax, sample, views, explained=res.ndim == 2)
+        draw_contours(panel.ax, law, views, panel.style, decades=decades)
+
+    draw_marginals(canvas, res._names, draw)
+
+
+def log_contour(res: Any, canvas: Canvas) -> None:
+    contour(res, canvas, LOG_DECADES)
+
+
+def surface(res: Any, canvas: Canvas) -> None:
+    """Above two dimensions, that of the first two axes."""
+    ax, sample = canvas.ax, columns_of(res._estimate.points, (0, 1))
     if ax.name != "3d":
         raise ValueError('A surface needs axes made with projection="3d"; or leave ax out.')
-    x, y, f = _heights(res, 100)
-    ax.plot_surface(x, y, f, **({"cmap": "viridis", "rstride": 1, "cstride": 1, "linewidth": 0} | style))
-    ax.set_zlabel("density")
-    _label(res, ax)
+    plain = replace(canvas, log="")
+    across, up = (view_of(plain, name, _line_data(sample, k).quantiles) for k, name in enumerate("xy"))
+    draw_surface(ax, marginal_of(res._law, (0, 1)), (across, up), canvas.style)
+    _mark_hidden(ax, sample, (across, up))
+    name_axes(ax, *res._names[:2])
+    ax.set_zlabel("density" if res.ndim == 2 else "marginal density")
 
 
-def mesh(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
-    """The mesh's edges; in three dimensions, as seen along the third axis."""
-    corners = res.simplices.shape[1]
-    edges = np.unique(
-        np.sort(res.simplices[:, np.argwhere(np.tri(corners, k=-1))], axis=2).reshape(-1, 2), axis=0
-    )
-    lines = np.pad(res.knots[edges], ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, res.ndim)
-    _draw_data(res, ax)
-    ax.plot(lines[:, 0], lines[:, 1], **({"linewidth": 0.5} | style))
-    _label(res, ax)
+def mesh(res: Any, canvas: Canvas) -> None:
+    """The mesh's edges; above two dimensions, their shadows on the first two axes."""
+    ax, sample = canvas.ax, columns_of(res._estimate.points, (0, 1))
+    pairs = np.argwhere(np.tri(res.simplices.shape[1], k=-1))
+    edges = np.unique(np.sort(res.simplices[:, pairs], axis=2).reshape(-1, 2), axis=0)
+    lines = np.pad(res.knots[edges, :2], ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 2)
+    views = views_of(replace(canvas, log=""), sample)  # the edges are straight on plain axes only
+    if canvas.blank:
+        draw_dots(ax, sample, views)
+    with limits_kept(ax):
+        ax.plot(*lines.T, **({"linewidth": 0.5} | canvas.style))
+    name_axes(ax, *res._names[:2])
 
 
-def _windows(res: "KDEConvexResults") -> list[tuple[float, float]]:
-    """On the first two axes, the support with a margin, cut where a few points lie far beyond the rest."""
-    limits = []
-    for axis, knots in zip(map(res._estimate.points.column, (0, 1)), res.knots.T, strict=False):
-        low, high = (knots.min(), knots.max()) if window(axis) == axis.extent[0] else window(axis)
-        limits.append((low - 0.03 * (high - low), high + 0.03 * (high - low)))
-    return limits
+def draw_marginals(
+    canvas: Canvas, names: tuple[str, ...], draw: Callable[[tuple[int, ...], Canvas], None]
+) -> None:
+    """Call `draw` for the plane itself, or for each panel of a pairs plot."""
+    if len(names) > 2:
+        draw_pairs(canvas, names, draw)
+    else:
+        draw((0, 1), canvas)
+        name_axes(canvas.ax, *names)
 
 
-def _heights(res: "KDEConvexResults", side: int) -> tuple[Floats, Floats, Floats]:
-    x, y = np.meshgrid(*(np.linspace(low, high, side) for low, high in _windows(res)))
-    return x, y, res.pdf(np.dstack((x, y, *(np.full(x.shape, value) for value in res.mean()[2:]))))
+def marginal_of(law: Law, axes: tuple[int, ...]) -> Law:
+    return law if len(axes) == law.ndim else law.marginal(axes)
 
 
-def _draw_data(res: "KDEConvexResults", ax: Any) -> None:
-    if not ax.has_data():
-        points = res._estimate.points.distinct[0]
-        shown = points[:: len(points) // MOST_POINTS + 1]
-        ax.plot(shown[:, 0], shown[:, 1], ".", color=DATA_COLOUR, markersize=2.5, alpha=0.6, zorder=0)
+def columns_of(sample: Sample, axes: tuple[int, ...]) -> Sample:
+    return replace(sample, rows=sample.rows[:, axes[0] if len(axes) == 1 else axes].copy(), names=None)
 
 
-def _label(res: "KDEConvexResults", ax: Any) -> None:
-    names, (horizontal, vertical) = res.model.endog_names, _windows(res)
-    ax.set(xlim=horizontal, ylim=vertical)
-    name_axes(ax, *names[:2])
+def views_of(canvas: Canvas, sample: Sample) -> Views:
+    return plane_views(canvas, [_line_data(sample, axis).quantiles for axis in (0, 1)])
 
 
-KINDS = {"contour": contour, "logcontour": log_contour, "surface": surface, "mesh": mesh, "path": path}
+def draw_margin(
+    panel: Canvas, sample: Sample, parts: list[tuple[UnivariateLaw, float, dict[str, Any]]]
+) -> None:
+    """A panel on the diagonal: a histogram under some laws, each with its weight and style."""
+    data = LineData(sample, sample)
+    view = view_of(panel, "x", data.quantiles)
+    if view.warped:
+        log_heights(panel, view)
+    bars = draw_histogram(panel.ax, data, view) if panel.blank else NO_BARS
+    for law, weight, style in parts:
+        x, f = draw_curve(panel.ax, law, law.curve(), view, style)
+        panel.ax.lines[-1].set_ydata(weight * f)
+        frame_heights(panel, view, x, weight * f, bars)
+
+
+def draw_dots(
+    ax: Any, sample: Sample, views: Views, *, explained: bool = True, colour_of: Any = None
+) -> None:
+    """The distinct points, with areas in proportion to their weights. `colour_of` maps points to colours."""
+    points, weights = sample.distinct
+    stride = len(points) // MOST_POINTS + 1
+    remarks = [f"1 in {stride} of the points is shown"] * (stride > 1)
+    areas = np.minimum(DOT_AREA / np.median(weights), LARGEST_DOT / weights.max()) * weights
+    if weights.max() > 2.5 * weights.min():  # a few pairs of ties need no remark
+        counted = sample.counted or sample.weighted[1] is None
+        most = round(weights.max() * sample.nobs)
+        remarks.append(f"dot area: count, up to {most:,}" if counted else "dot area: weight")
+    shown = points[::stride]
+    colours = DATA_COLOUR if colour_of is None else colour_of(shown)
+    with limits_kept(ax):
+        ax.scatter(
+            *shown.T,
+            s=np.maximum(areas[::stride], SMALLEST_DOT),
+            c=colours,
+            alpha=0.5,
+            linewidths=0,
+            zorder=0,
+        )
+    if remarks and (explained or stride > 1):
+        note(ax, "; ".join(remarks) if explained else f"1 in {stride} shown", 0.99, 0.01)
+    _mark_hidden(ax, sample, views)
+
+
+def _mark_hidden(ax: Any, sample: Sample, views: Views) -> None:
+    points: Floats = sample.distinct[0]
+    hidden = int(np.sum(~(views[0].holds(points[:, 0]) & views[1].holds(points[:, 1]))))
+    if hidden:
+        note(ax, f"{hidden:,} point{'s' * (hidden != 1)} out of view", 0.99, 0.99)
+
+
+def _line_data(sample: Sample, axis: int) -> LineData:
+    column = columns_of(sample, (axis,))
+    return LineData(column, column)
+
+
+KINDS = {"contour": contour, "logcontour": log_contour, "surface": surface, "mesh": mesh}
+PAIRED = ("contour", "logcontour")  # the kinds that become a pairs plot above two dimensions

@@ -1,143 +1,143 @@
-"""Pictures of a one-dimensional fit."""
+"""A one-dimensional fit beside its data: the density, distribution, survival and hazard functions."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from rdens.arrays import Floats
-from rdens.data.sample import Sample
-from rdens.densities.picture import draw_density, name_axes
+from rdens.densities.law import CURVE_POINTS
+from rdens.densities.layout.histogram import LineData
+from rdens.densities.layout.view import View
+from rdens.densities.picture.canvas import Canvas, limits_kept, name_axes
+from rdens.densities.picture.line import (
+    NO_BARS,
+    draw_atoms,
+    draw_curve,
+    draw_line,
+    frame,
+    frame_heights,
+    line_view,
+)
+from rdens.densities.picture.scales import log_heights
+from rdens.plots.line_data import draw_bars, draw_histogram, draw_steps, mark_hidden
 
-if TYPE_CHECKING:
-    from rdens.results import KDEConvexResults
-
-DATA_COLOUR = "0.45"
-MOST_POINTS = 4000
-
-
-def draw_data(sample: Sample, ax: Any) -> None:
-    """A histogram and a rug, over a window that far outliers do not squeeze."""
-    points, weights = sample.distinct
-    low, high = window(sample)
-    quartiles = sample.quantiles([0.25, 0.75])
-    width = min(1.2 * (quartiles[1] - quartiles[0]), 0.3 * (high - low)) / sample.effective_size ** (1 / 3)
-    step = np.median(np.diff(points))
-    if points.size < 0.8 * len(sample.weighted[0]) or sample.counted:  # rounded: whole steps in each bar
-        width, low = step * max(1, round(width / step)), points[points.searchsorted(low)] - step / 2
-    width = max(width, (high - low) / 200)
-    edges = low + width * np.arange(np.ceil((high - low) / width) + 1)
-    masses = np.diff(np.r_[0.0, weights.cumsum()][points.searchsorted(edges, side="right")], prepend=0.0)
-    masses[1] += weights[0] * (points[0] == edges[0])
-    ax.stairs(masses[1:] / width, edges, fill=True, color="0.88", zorder=0)
-    rug = points[_thinned(points.size)]
-    ax.plot(rug, np.zeros(rug.size), "|", color=DATA_COLOUR, alpha=0.5, markersize=9, markeredgewidth=0.6)
+BAND_POINTS = 150  # a band is smoother than its curve, and each of its points may cost a refit's evaluation
+BAND_ROOM = 1.5  # the axes grow to this many times the curve's peak for a band, which can be unbounded
+AT_RISK = 5  # a hazard is drawn while this many observations remain; it is unbounded at a fit's end
+HAZARD_WIDENING = 2.0  # rates in the tail rest on few events, so their bars are wider
 
 
-def window(sample: Sample) -> tuple[float, float]:
-    """The data's range, cut where a few points lie far beyond the rest."""
-    least, greatest = sample.extent[0]
-    low, high = sample.quantiles([0.03, 0.97])
-    reach = 1.5 * (high - low) or greatest - least
-    return max(least, low - reach), min(greatest, high + reach)
+def density(res: Any, canvas: Canvas, level: float | None = None) -> None:
+    ax, data = canvas.ax, data_of(res, with_atoms=False)
+    view = view_for(res, canvas, data)
+    log_heights(canvas, view)
+    bars = draw_histogram(ax, data, view) if canvas.blank else NO_BARS
+    x, f = draw_curve(ax, res._law, res._curve(), view, {"label": "fit"} | canvas.style)
+    if level is not None:
+        upper = _draw_band(res, ax, _band_points(res, view, x), level, "pdf")
+        peak = f[view.holds(x)].max()
+        bars = np.r_[bars, min(np.quantile(upper, 0.98, method="lower"), BAND_ROOM * peak)]
+    frame_heights(canvas, view, x, f, bars)
+    if draw_atoms(ax, res._law) or level is not None or data.censored:
+        canvas.explain()
+    name_axes(ax, res._names[0], "density")
 
 
-def label(res: "KDEConvexResults", ax: Any, ylabel: str, *, zoom: bool = True) -> None:
-    name_axes(ax, res.model.endog_names[0], ylabel)
-    sample = res._estimate.points
-    if zoom and window(sample) != sample.extent[0]:
-        low, high = window(sample)
-        ax.set_xlim(low - 0.03 * (high - low), high + 0.03 * (high - low))
+def cdf(res: Any, canvas: Canvas, level: float | None = None) -> None:
+    _probability(res, canvas, level, "cdf")
+    canvas.explain("lower right")
+    name_axes(canvas.ax, res._names[0], "distribution function")
 
 
-def density(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
-    if not ax.has_data():
-        draw_data(res._estimate.points, ax)
-    draw_density(res, ax, style)
-    # A spike that holds little mass, as at the closed end of a monotone fit, must not flatten the rest.
-    ceiling = 4 * np.quantile(res.pdf(res.ppf(np.linspace(0.005, 0.995, 100))), 0.8)
-    if res.density.max() > 2 * ceiling:
-        ax.set_ylim(0, ceiling)
-    label(res, ax, "density")
+def sf(res: Any, canvas: Canvas, level: float | None = None) -> None:
+    _probability(res, canvas, level, "sf")
+    canvas.explain("lower left" if canvas.ax.get_yscale() == "log" else "upper right")
+    name_axes(canvas.ax, res._names[0], "survival function")
 
 
-def band(res: "KDEConvexResults", ax: Any, level: float) -> None:
-    """The pointwise intervals around the line drawn last. They jump at the knots."""
-    x = np.unique(
-        np.r_[res.support, np.nextafter(res.knots[1:], -np.inf), np.nextafter(res.knots[:-1], np.inf)]
-    )
-    x = x[res.pdf(x) > 0]
-    lower, upper = res.conf_int(x, level).T
-    ax.fill_between(
-        x, lower, np.minimum(upper, 1.5 * res.density.max()), color=ax.lines[-1].get_color(), alpha=0.2, lw=0
-    )
+def hazard(res: Any, canvas: Canvas) -> None:
+    """The bars are the constant rates that would carry the data's survival function across each bin."""
+    ax, data = canvas.ax, data_of(res, with_atoms=False)
+    view = view_for(res, canvas, data)
+    if view.warped or canvas.log:
+        log_heights(canvas, view)
+    least = min(AT_RISK / data.data.effective_size, 0.25)
+    rates = NO_BARS
+    if canvas.blank:
+        edges = data.edges(view, HAZARD_WIDENING)
+        values, masses = res._law.atoms
+        left = data.share * (1 - data.cdf(edges)) + (values > edges[:, None]) @ masses
+        kept = left >= least / 2
+        if kept.sum() > 1:
+            rates = -np.diff(np.log(left[kept])) / np.diff(edges[kept])
+            draw_bars(ax, rates, edges[kept], "rates in the data")
+    x = np.union1d(res.support, view.even(CURVE_POINTS))
+    x = x[(res.sf(x) >= least) & view.holds(x)]
+    fitted = res.hazard(x)
+    draw_line(ax, x, fitted, {"label": "fit"} | canvas.style)
+    frame_heights(canvas, view, x, fitted, rates)
+    canvas.explain()
+    name_axes(ax, res._names[0], "hazard")
 
 
-def transform(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
-    if res._fit.u.size < len(res.knots):
-        ax.plot(res.support, res._problem.family.inverse_link(res.density), **style)
-    else:
-        marker = {"marker": "o", "markersize": 4} if res.certificate.scope == "exact" else {}
-        ax.plot(res.knots, res.params, **(marker | style))
-    label(res, ax, "transform g", zoom=False)
+def data_of(res: Any, *, with_atoms: bool) -> LineData:
+    """The data of a fit or a mixture, with or without the rows that were set aside as atoms."""
+    statement = res._estimate.statement
+    data = statement.data if with_atoms else statement.continuous
+    if not data.exact and data.empirical_name == "histogram":
+        data = data.within(statement.bounds)  # an open bin that a bound closes can be drawn
+    share = 1.0 if with_atoms else 1 - statement.atom_masses.sum()
+    return LineData(data, data.points() if data.exact else res._estimate.points, share)
 
 
-def empirical_cdf(sample: Sample) -> tuple[Floats, Floats]:
-    """Corners of F_n, for `ax.step(..., where="post")`."""
-    points, weights = sample.distinct
-    shown = _thinned(points.size)
-    return np.r_[points[0], points[shown]], np.r_[0.0, weights.cumsum()[shown]]
+def view_for(res: Any, canvas: Canvas, data: LineData) -> View:
+    bounds = [end for end in res._estimate.statement.bounds[0] if end is not None]
+    return line_view(canvas, res._law, data.quantiles, bounds)
 
 
-def cdf(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
-    ax.step(*empirical_cdf(res._estimate.points), where="post", color=DATA_COLOUR, lw=1, label="empirical")
-    ax.plot(res.support, res.cdf(res.support), **({"label": "fitted"} | style))
-    ax.legend()
-    label(res, ax, "distribution function")
-
-
-def certificate(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
-    term = res.regularizer.terms()[-1]
-    tube = res.lam if term.p == 1 else None
-    if tube is not None and term.order == 1:
-        _string_in_tube(res, tube, ax, style)
+def _probability(res: Any, canvas: Canvas, level: float | None, name: str) -> None:
+    """The fit's "cdf" or "sf" over that of the data."""
+    ax, data = canvas.ax, data_of(res, with_atoms=True)
+    view = view_for(res, canvas, data_of(res, with_atoms=False) if res._law.atoms[0].size else data)
+    if name == "sf" or canvas.log:
+        log_heights(canvas, view)
+    atoms = res._law.atoms[0]
+    x = np.unique(np.r_[res.support, view.even(CURVE_POINTS), atoms, np.nextafter(atoms, -np.inf)])
+    if canvas.blank:
+        draw_steps(ax, data, survival=name == "sf")
+        if view.cropped:
+            mark_hidden(ax, data, view)
+    fitted = getattr(res, name)(x)
+    draw_line(ax, x, fitted, {"label": "fit"} | canvas.style)
+    if level is not None:
+        _draw_band(res, ax, view.even(BAND_POINTS), level, name)
+    if ax.get_yscale() != "log":
+        frame(ax, view, 0.0, 1.0)
         return
-    nodes, multipliers = res.certificate.nodes, res.certificate.multipliers
-    shown = _thinned(nodes.size)
-    for wall in (0,) if tube is None else (-tube, tube):
-        ax.axhline(wall, color=DATA_COLOUR, lw=0.8)
-    ax.plot(nodes[shown], multipliers[shown], **style)
-    if res.certificate.scope == "exact":
-        ax.plot(res.knots, np.zeros(res.knots.size), "o", color="C3", markersize=4, label="knots")
-        ax.legend()
-    label(res, ax, "dual variable h", zoom=False)
+    lowest = max(0.3 / data.data.effective_size, fitted[view.holds(x)].min() / 3)
+    frame(ax, view, lowest, 1.0)
+    if canvas.blank:
+        ax.set_ylim(lowest, 1.5)
 
 
-def _string_in_tube(res: "KDEConvexResults", lam: float, ax: Any, style: dict[str, Any]) -> None:
-    x, levels = empirical_cdf(res._estimate.points)
-    x, levels = np.r_[res.knots[0], x, res.knots[-1]], np.r_[0.0, levels, 1.0]
-    tube = {"step": "post", "facecolor": "0.9", "edgecolor": DATA_COLOUR, "lw": 0.7}
-    ax.fill_between(x, levels - lam, levels + lam, label=f"tube of {lam:.3g}", **tube)
-    ax.plot(res.knots, res.cdf(res.knots), **({"label": "taut string"} | style))
-    ax.legend(loc="upper left")
-    label(res, ax, "distribution function")
+def _band_points(res: Any, view: View, x: Floats) -> Floats:
+    """Points in view where the fit is positive, with both sides of its knots, at which a band can jump."""
+    knots = res.knots if res.knots.size < BAND_POINTS else np.empty(0)
+    sides = np.r_[np.nextafter(knots, -np.inf), np.nextafter(knots, np.inf)]
+    x = np.unique(np.r_[view.even(BAND_POINTS), view.quantiles, sides])
+    return x[view.holds(x) & (res.pdf(x) > 0)]
 
 
-def path(res: "KDEConvexResults", ax: Any, style: dict[str, Any]) -> None:
-    if res._fit.path is None:
-        raise ValueError("There is no path: lam is chosen only for a Penalty with neither lam nor budget.")
-    lams, _, scores = res._fit.path.T
-    excess = scores - scores.min()
-    ax.semilogx(lams, excess, **({"marker": "o", "markersize": 4} | style))
-    ax.axvline(res.lam, color="C3", lw=1, label=f"chosen: {res.lam:.3g}")
-    ax.set(ylim=(-1, min(1.05 * excess.max(), 60) + 1), xlabel="lam", ylabel="score above the best")
-    ax.legend()
+def _draw_band(res: Any, ax: Any, x: Floats, level: float, name: str) -> Floats:
+    """Shade the pointwise intervals in the colour of the last line, and return their upper ends."""
+    lower, upper = (res.conf_int(x, level) if name == "pdf" else res.conf_int(x, level, of=name)).T
+    beyond = 100 * np.max(upper, where=np.isfinite(upper), initial=lower.max())  # stands in for infinity
+    shade = {"color": ax.lines[-1].get_color(), "alpha": 0.22, "lw": 0}
+    with limits_kept(ax):
+        ax.fill_between(
+            x, lower, np.minimum(upper, beyond), label=f"{100 * level:g}% pointwise band", **shade
+        )
+    return upper
 
 
-def _thinned(count: int) -> np.ndarray:
-    """Indices of at most a few thousand points, denser in the tails."""
-    if count <= MOST_POINTS:
-        return np.arange(count)
-    return np.unique(np.round((count - 1) * np.sin(np.linspace(0, np.pi / 2, MOST_POINTS)) ** 2).astype(int))
-
-
-KINDS = {"density": density, "transform": transform, "cdf": cdf, "certificate": certificate, "path": path}
+KINDS = {"density": density, "cdf": cdf, "sf": sf, "hazard": hazard}

@@ -1,0 +1,85 @@
+"""A density on the line: its curve, its atoms, and the height of the axes."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from rdens.arrays import Floats
+from rdens.densities.law import CURVE_POINTS, UnivariateLaw
+from rdens.densities.layout.view import TAIL, View
+from rdens.densities.picture.canvas import Canvas, limits_kept, note, percent
+from rdens.densities.picture.scales import view_of
+
+# A spike is cut where it rises to twice this many times the height that four fifths of the data lie under.
+SPIKE = 4.0
+NO_BARS = np.empty(0)
+
+
+def line_view(canvas: Canvas, law: UnivariateLaw, quantiles: Floats, bounds: Iterable[float]) -> View:
+    """The horizontal view of a law beside data with these quantiles."""
+    tails, body = law.continuous().ppf(np.array([TAIL, 1 - TAIL, 0.05, 0.95])).reshape(2, 2)
+    # A bound is shown, however far from the data, where the fit carries a twentieth of its mass toward it.
+    finite = [end for end in bounds if np.isfinite(end)]
+    reached = [end for end in finite if end < body[0] < quantiles[0] or quantiles[-1] < body[1] < end]
+    return view_of(canvas, "x", quantiles, musts=[*law.atoms[0], *reached], bounds=finite, tails=tails)
+
+
+def curve_points(support: Floats, view: View) -> Floats:
+    """A law's own points to draw by, with more where the view magnifies the gaps between them."""
+    if not view.warped and np.ptp(support) <= 2 * (view.high - view.low):
+        return support
+    extra = view.even(CURVE_POINTS)
+    return np.union1d(support, extra[(extra > support[0]) & (extra < support[-1])])
+
+
+def draw_curve(
+    ax: Any, law: UnivariateLaw, curve: tuple[Floats, Floats], view: View, style: dict[str, Any]
+) -> tuple[Floats, Floats]:
+    """Draw the law's `curve`, and return the points that were joined."""
+    x = curve_points(curve[0], view)
+    f = curve[1] if x is curve[0] else law.pdf(x)
+    draw_line(ax, x, f, style)
+    return x, f
+
+
+def draw_line(ax: Any, x: Floats, y: Floats, style: dict[str, Any]) -> Any:
+    """A line that may run far out of view, and leaves the limits alone."""
+    with limits_kept(ax):
+        return ax.plot(x, y, **style)[0]
+
+
+def draw_atoms(ax: Any, law: UnivariateLaw) -> bool:
+    """A pin at each atom, whose height on the page is its probability. Returns whether there are any."""
+    values, masses = law.atoms
+    for value, mass in zip(values, masses, strict=True):
+        pin = {"marker": "o", "markevery": [1], "lw": 2.5, "label": f"{percent(mass)} at exactly {value:g}"}
+        pin |= {"color": "C3", "zorder": 3, "transform": ax.get_xaxis_transform()}
+        draw_line(ax, np.array([value, value]), 0.045 + 0.91 * np.array([0, mass]), pin)
+    return bool(values.size)
+
+
+def frame_heights(canvas: Canvas, view: View, x: Floats, y: Floats, bars: Floats = NO_BARS) -> None:
+    """Fit the axes to the curve (x, y) and to the `bars`. A spike that would flatten the rest is cut."""
+    ax, seen = canvas.ax, view.holds(x) & np.isfinite(y)
+    x, y = x[seen], y[seen]
+    usual, tallest = np.interp(view.quantiles, x, y), bars.max(initial=0.0)
+    if ax.get_yscale() != "log":
+        ceiling = max(SPIKE * np.quantile(usual, 0.8), tallest) or np.inf
+        frame(ax, view, 0.0, ceiling if y.max() > 2 * ceiling else max(y.max(), tallest))
+    else:
+        lowest = np.min(bars[bars > 0] if tallest else usual[usual > 0]) / 10
+        frame(ax, view, lowest, highest := 3 * max(y.max(), tallest))
+        if canvas.blank and ax.get_autoscaley_on():  # or a curve added later could pull it down to 1e-300
+            ax.set_ylim(lowest, highest)
+    if y.max() > ax.get_ylim()[1]:
+        place = (ax.transData + ax.transAxes.inverted()).transform((x[y.argmax()], y.max()))[0]
+        earlier = sum(text.get_text().startswith("↑") for text in ax.texts)
+        beside = place + (0.02 if place < 0.5 else -0.02)
+        note(ax, f"↑ rises to {float(f'{y.max():.3g}'):g}", beside, 0.98 - 0.07 * earlier)
+
+
+def frame(ax: Any, view: View, bottom: float, top: float) -> None:
+    """Make room for the view, between these heights."""
+    ax.update_datalim([(view.low, bottom), (view.high, top)])
+    ax.autoscale_view()

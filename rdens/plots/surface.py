@@ -1,0 +1,47 @@
+"""A density in the plane as a solid: its graph, and a wall down to 0 where its support ends."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from scipy.spatial import ConvexHull
+
+from rdens.arrays import Floats
+from rdens.densities.law import Law
+from rdens.densities.layout.contours import Views, edge_of
+
+RAYS, RINGS = 160, 45  # matplotlib draws these 7,000 facets in about a third of a second
+INWARD = 1 - 1e-7  # keeps the rim inside the support, whatever the rounding
+WALL_COLOUR = (0.85, 0.85, 0.85, 1.0)
+SQUARE = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
+
+
+def draw_surface(ax: Any, law: Law, views: Views, style: dict[str, Any]) -> None:
+    """The facets lie on rays from the middle to the rim, so that the rim is exact and the wall is upright."""
+    origin = np.array([view.low for view in views])
+    sizes = np.array([view.high for view in views]) - origin
+    edge = edge_of(law)
+    middle = np.median(law.sample(1000, np.random.default_rng(0)), axis=0)
+    corners = SQUARE if edge is None else (edge - origin) / sizes
+    rim = sizes * _rim(corners, (middle - origin) / sizes)
+    rings = np.r_[np.linspace(0, INWARD, RINGS), INWARD]
+    points = middle + rings[:, None, None] * rim
+    f = law.pdf(points.reshape(-1, 2)).reshape(points.shape[:2])
+    f[-1] = 0.0
+    tints = colormaps["viridis"](0.25 + 0.75 * f / f.max())  # shading would blacken the darkest quarter
+    tints[-2] = WALL_COLOUR
+    colours = {} if {"color", "cmap"} & set(style) else {"facecolors": tints}
+    facets = {"rstride": 1, "cstride": 1, "linewidth": 0, "antialiased": False}
+    ax.plot_surface(points[..., 0], points[..., 1], f, **(colours | facets | style))
+    ax.set_zlim(0, None)
+    ax.set_box_aspect(None, zoom=0.88)  # or the label of the vertical axis falls off the figure
+
+
+def _rim(corners: Floats, middle: Floats) -> Floats:
+    """Steps from the `middle` to where rays leave the polygon or the unit square, once round."""
+    aims = np.r_[corners, SQUARE] - middle
+    angles = np.union1d(np.arctan2(aims[:, 1], aims[:, 0]), np.linspace(-np.pi, np.pi, RAYS))
+    rays = np.column_stack((np.cos(angles), np.sin(angles)))
+    sides = np.r_[ConvexHull(corners).equations, ConvexHull(SQUARE).equations]
+    closeness = rays @ sides[:, :2].T / -(sides[:, :2] @ middle + sides[:, 2])
+    return rays / closeness.max(axis=1, keepdims=True)
