@@ -3,6 +3,7 @@
 import re
 
 import pytest
+import readme
 import talk
 from pages import PAGES, code_of, run_python
 
@@ -18,6 +19,14 @@ def test_examples_run_and_draw_their_pictures(page, tmp_path, monkeypatch):
     assert {f"figures/{path.name}" for path in tmp_path.glob("figures/*")} == set(shown)
 
 
+def test_the_picture_in_the_readme_shows_what_its_titles_say():
+    _, tails, zeros, censored = readme.draw().axes
+    assert tails.get_yscale() == "log"
+    assert any("at exactly 0" in text.get_text() for text in zeros.get_legend().texts)
+    assert any("Kaplan-Meier" in text.get_text() for text in censored.get_legend().texts)
+
+
+@pytest.mark.filterwarnings("error::rdens.MisfitWarning")
 def test_the_gallery_shows_every_figure_of_the_talk(tmp_path):
     talk.draw_all(tmp_path)
     gallery = next(page for page in PAGES if page.name == "gallery.md").read_text()

@@ -19,7 +19,6 @@ def dirac_catastrophe():
     figure, axes = panels(3, 3.6, 3)
     for ax, lam in zip(axes, (0.1, 0.007, 1e-5), strict=True):
         res = KDEConvex(x, 1, Penalty(1, 2, lam), bounds=(0, 25), grid=800).fit()
-        ax.plot(x, 0 * x, "|", color="0.3", markersize=12)
         res.plot(ax=ax, lw=1.2).set_title(f"lam = {lam:g}, log-likelihood {res.llf:.1f}")
     return figure
 
@@ -37,59 +36,54 @@ def psi_and_conjugate():
     return figure
 
 
-def weibull(shape, seed, top):
+def weibull(shape, seed, log):
     truth = stats.weibull_min(shape)
     x = truth.rvs(200, random_state=np.random.default_rng(seed))
-    at = np.linspace(1e-3, 1.05 * x.max(), 500)
+    at = np.linspace(x.min(), x.max(), 500)
     figure, axes = panels(2, sharey=True)
     for ax, (name, alpha) in zip(axes, {"Shannon": 1, "Hellinger": 0.5}.items(), strict=True):
-        KDEConvex(x, alpha).fit().plot(ax=ax, label=rf"fit, $\alpha = {alpha}$")
-        ax.plot(at, truth.pdf(at), "k:", lw=1.2, label=f"Weibull, shape {shape}")
-        ax.set(title=name, ylim=(0, top))
+        KDEConvex(x, alpha).fit().plot(ax=ax, log=log, label=rf"fit, $\alpha = {alpha}$")
+        ax.plot(at, truth.pdf(at), "k:", lw=1.2, label=f"true density, shape {shape}")
+        ax.set_title(name)
+        ax.label_outer()
         ax.legend()
     return figure
 
 
 def weibull_heavy():
-    return weibull(0.8, 2, 1.8)
+    return weibull(0.8, 2, "y")
 
 
 def weibull_light():
-    return weibull(2.5, 3, 1.25)
+    return weibull(2.5, 3, "")
 
 
 def square():
     corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
-    figure, ax = panels(1, 5.2, 4.4, subplot_kw={"projection": "3d"})
-    x, y = np.meshgrid(*[np.sort(np.r_[np.linspace(-0.3, 1.3, 33).round(9), -1e-6, 1 + 1e-6])] * 2)
-    ax.plot_surface(x, y, KDEConvex(corners).fit().pdf(np.dstack((x, y))), color="C0", edgecolor="w", lw=0.15)
+    figure, ax = panels(1, 4.6, 4, subplot_kw={"projection": "3d", "computed_zorder": False})
+    KDEConvex(corners, alpha=0.5).fit().plot("surface", ax=ax, color="lightsteelblue")
     ax.plot(*corners.T, 1.0, "o", color="C3", zorder=10)
-    ax.set(xlabel="x1", ylabel="x2", zlabel="density", zlim=(0, 1.2), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
-    ax.set_box_aspect(None, zoom=0.88)
+    ax.set(xlim=(-0.3, 1.3), ylim=(-0.3, 1.3), zlim=(0, 1.2), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
     return figure
 
 
 def criminals():
-    res = KDEConvex(rdens.datasets.crimtab()).fit()
-    figure, axes = panels(2, 4.6, 4.4, sharey=True)
-    for ax, kind, title in zip(
-        axes, ("contour", "logcontour"), ("Contours", "Logarithmic contours"), strict=True
-    ):
-        res.plot(kind, ax=ax, linewidths=0.9, colors="C0").set(
-            title=title, xlabel="middle finger (cm)", ylabel="height (cm)"
-        )
+    res = KDEConvex(rdens.datasets.crimtab(), alpha=0.5).fit()
+    figure, axes = panels(2, 4.8, 4.8, sharey=True)
+    titles = {"contour": "Contours by probability", "logcontour": "Logarithmic contours"}
+    for ax, (kind, title) in zip(axes, titles.items(), strict=True):
+        res.plot(kind, ax=ax).set(title=title, xlabel="middle finger (cm)", ylabel="height (cm)")
+        ax.label_outer()
     return figure
 
 
 def uniform():
-    res = KDEConvex(np.random.default_rng(4).uniform(-1, 1, (500, 2))).fit()
-    figure = plt.figure(figsize=(9.6, 4.4), layout="constrained")
-    res.plot(
-        "contour", ax=figure.add_subplot(121), levels=np.arange(0.02, 0.4, 0.015), linewidths=0.9, colors="C0"
-    ).set(title="Contours", aspect="equal")
-    view = res.plot("surface", ax=figure.add_subplot(122, projection="3d"))
-    view.set(title="A panoramic view", xticks=[-1, 0, 1], yticks=[-1, 0, 1])
-    view.set_box_aspect(None, zoom=0.88)
+    res = KDEConvex(np.random.default_rng(4).uniform(-1, 1, (500, 2)), alpha=0.5).fit()
+    figure, ticks = plt.figure(figsize=(9.6, 4.4), layout="constrained"), [-1, 0, 1]
+    flat = res.plot("contour", ax=figure.add_subplot(121), levels=[0.2, 0.22, 0.24, 0.26, 0.28])
+    flat.set(title="Contours", aspect="equal", xticks=ticks, yticks=ticks)
+    solid = res.plot("surface", ax=figure.add_subplot(122, projection="3d"))
+    solid.set(title="The surface", xticks=ticks, yticks=ticks)
     return figure
 
 
@@ -98,9 +92,11 @@ def taut_string():
     res = KDEConvex(x, 1, Penalty(1, 1, lam=0.1), bounds=(-5, 5)).fit()
     figure, (tube, string, slope) = panels(3, 3.8, 3.3)
     res.plot("certificate", ax=tube, visible=False, label=None).set_title("The tube")
-    tube.step(np.r_[-5, np.sort(x), 5], np.r_[0 : x.size + 1, x.size] / x.size, "k", where="post", lw=1)
+    steps = np.r_[-5, np.sort(x), 5], np.r_[0 : x.size + 1, x.size] / x.size
+    tube.step(*steps, "k", where="post", lw=1, label="data")
+    tube.legend(loc="upper left", fontsize="small")
     res.plot("certificate", ax=string, color="C3").set_title("The taut string")
-    res.plot(ax=slope, color="C3").set_title("Its derivative")
+    res.plot(ax=slope, color="C3").set_title("Its slope")
     return figure
 
 
@@ -119,5 +115,5 @@ FIGURES = (
 def draw_all(folder):
     for draw in FIGURES:
         figure = draw()
-        figure.savefig(Path(folder, f"{draw.__name__}.png"), dpi=140)
+        figure.savefig(Path(folder, f"{draw.__name__}.png"), dpi=120)
         plt.close(figure)
