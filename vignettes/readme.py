@@ -8,7 +8,7 @@ import rdens
 
 
 def columns():
-    """For each panel, the title, the axis's label, the data, and the numbers that a kernel estimate can take."""
+    """Each panel's title and label, its data, and the numbers that a kernel estimate can take."""
     rng = np.random.default_rng(0)
     eruptions = rdens.datasets.faithful()[:, 0]
     yield "Several modes", "Old Faithful's eruptions (minutes)", eruptions, eruptions

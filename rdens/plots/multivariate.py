@@ -12,12 +12,13 @@ from rdens.densities.law import Law, UnivariateLaw
 from rdens.densities.layout.contours import Views
 from rdens.densities.layout.histogram import LineData
 from rdens.densities.picture.canvas import DATA_COLOUR, Canvas, limits_kept, name_axes, note
-from rdens.densities.picture.line import NO_BARS, draw_curve, frame_heights
+from rdens.densities.picture.line import draw_curve, frame_heights
 from rdens.densities.picture.pairs import draw_pairs
 from rdens.densities.picture.plane import draw_contours, plane_views
 from rdens.densities.picture.scales import log_heights, view_of
-from rdens.plots.line_data import MOST_POINTS, draw_histogram
+from rdens.plots.line_data import MOST_POINTS
 from rdens.plots.surface import draw_surface
+from rdens.plots.univariate import draw_data
 
 LOG_DECADES = 5  # below the peak, for logarithmic contours: about as far as a sample can inform
 SMALLEST_DOT, DOT_AREA, LARGEST_DOT = 1.5, 6.0, 80.0  # in square points: visible, usual, and not touching
@@ -99,7 +100,7 @@ def draw_margin(
     view = view_of(panel, "x", data.quantiles)
     if view.warped:
         log_heights(panel, view)
-    bars = draw_histogram(panel.ax, data, view) if panel.blank else NO_BARS
+    bars = draw_data(panel, data, view)
     for law, weight, style in parts:
         x, f = draw_curve(panel.ax, law, law.curve(), view, style)
         panel.ax.lines[-1].set_ydata(weight * f)

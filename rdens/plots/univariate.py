@@ -31,7 +31,7 @@ def density(res: Any, canvas: Canvas, level: float | None = None) -> None:
     ax, data = canvas.ax, data_of(res, with_atoms=False)
     view = view_for(res, canvas, data)
     log_heights(canvas, view)
-    bars = draw_histogram(ax, data, view) if canvas.blank else NO_BARS
+    bars = draw_data(canvas, data, view)
     x, f = draw_curve(ax, res._law, res._curve(), view, {"label": "fit"} | canvas.style)
     if level is not None:
         upper = _draw_band(res, ax, _band_points(res, view, x), level, "pdf")
@@ -95,29 +95,39 @@ def view_for(res: Any, canvas: Canvas, data: LineData) -> View:
     return line_view(canvas, res._law, data.quantiles, bounds)
 
 
+def draw_data(canvas: Canvas, data: LineData, view: View) -> Floats:
+    """On blank axes, draw the histogram and mark what it leaves out. Returns the heights of its bars."""
+    if not canvas.blank:
+        return NO_BARS
+    mark_hidden(canvas.ax, data, view)
+    return draw_histogram(canvas.ax, data, view)
+
+
+def draw_probability(ax: Any, res: Any, view: View, name: str, style: dict[str, Any]) -> float:
+    """Draw the fit's "cdf" or "sf", with its jumps at any atoms. Returns its least value in view."""
+    atoms = res._law.atoms[0]
+    x = np.unique(np.r_[res.support, view.even(CURVE_POINTS), atoms, np.nextafter(atoms, -np.inf)])
+    fitted = getattr(res, name)(x)
+    draw_line(ax, x, fitted, style)
+    frame(ax, view, 0.0, 1.0)
+    return float(fitted[view.holds(x)].min())
+
+
 def _probability(res: Any, canvas: Canvas, level: float | None, name: str) -> None:
     """The fit's "cdf" or "sf" over that of the data."""
     ax, data = canvas.ax, data_of(res, with_atoms=True)
     view = view_for(res, canvas, data_of(res, with_atoms=False) if res._law.atoms[0].size else data)
     if name == "sf" or canvas.log:
         log_heights(canvas, view)
-    atoms = res._law.atoms[0]
-    x = np.unique(np.r_[res.support, view.even(CURVE_POINTS), atoms, np.nextafter(atoms, -np.inf)])
     if canvas.blank:
         draw_steps(ax, data, survival=name == "sf")
         if view.cropped:
             mark_hidden(ax, data, view)
-    fitted = getattr(res, name)(x)
-    draw_line(ax, x, fitted, {"label": "fit"} | canvas.style)
+    least = draw_probability(ax, res, view, name, {"label": "fit"} | canvas.style)
     if level is not None:
         _draw_band(res, ax, view.even(BAND_POINTS), level, name)
-    if ax.get_yscale() != "log":
-        frame(ax, view, 0.0, 1.0)
-        return
-    lowest = max(0.3 / data.data.effective_size, fitted[view.holds(x)].min() / 3)
-    frame(ax, view, lowest, 1.0)
-    if canvas.blank:
-        ax.set_ylim(lowest, 1.5)
+    if ax.get_yscale() == "log" and canvas.blank:  # down to a third of one observation's share, at most
+        ax.set_ylim(max(1 / data.data.effective_size, least) / 3, 1.5)
 
 
 def _band_points(res: Any, view: View, x: Floats) -> Floats:

@@ -65,11 +65,11 @@ def name_axes(ax: Any, horizontal: str, vertical: str) -> None:
     ax.set_ylabel(vertical, parse_math=False)
 
 
-def note(ax: Any, text: str, x: float, y: float) -> None:
+def note(ax: Any, text: str, x: float, y: float, color: Any = NOTE_COLOUR) -> None:
     """A remark inside the axes, at these shares of their width and height, that extends toward the middle."""
     remark = getattr(ax, "text2D", ax.text)(x, y, text, transform=ax.transAxes, zorder=5)
     remark.set(ha="left" if x < 0.5 else "right", va="bottom" if y < 0.5 else "top", in_layout=False)
-    remark.set(fontsize="small", color=NOTE_COLOUR, bbox={"fc": "w", "ec": "none", "alpha": 0.7, "pad": 1})
+    remark.set(fontsize="small", color=color, bbox={"fc": "w", "ec": "none", "alpha": 0.7, "pad": 1})
 
 
 def percent(share: float) -> str:

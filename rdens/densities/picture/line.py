@@ -49,12 +49,12 @@ def draw_line(ax: Any, x: Floats, y: Floats, style: dict[str, Any]) -> Any:
         return ax.plot(x, y, **style)[0]
 
 
-def draw_atoms(ax: Any, law: UnivariateLaw) -> bool:
+def draw_atoms(ax: Any, law: UnivariateLaw, color: Any = "C3") -> bool:
     """A pin at each atom, whose height on the page is its probability. Returns whether there are any."""
     values, masses = law.atoms
     for value, mass in zip(values, masses, strict=True):
         pin = {"marker": "o", "markevery": [1], "lw": 2.5, "label": f"{percent(mass)} at exactly {value:g}"}
-        pin |= {"color": "C3", "zorder": 3, "transform": ax.get_xaxis_transform()}
+        pin |= {"color": color, "zorder": 3, "transform": ax.get_xaxis_transform()}
         draw_line(ax, np.array([value, value]), 0.045 + 0.91 * np.array([0, mass]), pin)
     return bool(values.size)
 
