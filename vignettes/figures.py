@@ -28,5 +28,5 @@ for name in sys.argv[1:] or ["readme", *pages]:
 for path in Path("figures").glob("*.png"):  # a palette of 256 colours makes a file a third of the size
     with Image.open(path) as image:
         if image.mode != "P":
-            image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
+            image.convert("RGB").quantize().save(path, optimize=True)
 print("Saved vignettes/figures")

@@ -1,5 +1,6 @@
 """The figures of Mizera's 2008 talk in Linz, with the public API alone; see gallery.md."""
 
+import warnings
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -42,7 +43,9 @@ def weibull(shape, seed, log):
     at = np.linspace(x.min(), x.max(), 500)
     figure, axes = panels(2, sharey=True)
     for ax, (name, alpha) in zip(axes, {"Shannon": 1, "Hellinger": 0.5}.items(), strict=True):
-        KDEConvex(x, alpha).fit().plot(ax=ax, log=log, label=rf"fit, $\alpha = {alpha}$")
+        with warnings.catch_warnings(action="ignore", category=rdens.MisfitWarning):  # shown on purpose
+            res = KDEConvex(x, alpha).fit()
+        res.plot(ax=ax, log=log, label=rf"fit, $\alpha = {alpha}$")
         ax.plot(at, truth.pdf(at), "k:", lw=1.2, label=f"true density, shape {shape}")
         ax.set_title(name)
         ax.label_outer()
