@@ -16,13 +16,13 @@ from rdens.plots.univariate import data_of, draw_probability
 FAINT = 0.2  # the opacity of bars, through which another sample's can be seen
 
 
-def draw_samples(fits: Mapping[str, Any], kind: str, ax: Any, style: dict[str, Any]) -> Any:
+def draw_samples(fits: Mapping[str, Any], kind: str, ax: Any, style: dict[str, Any], log: str | None) -> Any:
     """The "density" or the "cdf" of each labelled fit, in one colour with its data."""
-    canvas = Canvas.on(ax, None, style)
+    canvas = Canvas.on(ax, log, style)
     ax, samples = canvas.ax, [data_of(fit, with_atoms=kind == "cdf") for fit in fits.values()]
     pooled = np.quantile([data.quantiles for data in samples], LEVELS, method="nearest")
     view = view_of(canvas, "x", pooled, musts=np.concatenate([fit.atoms[0] for fit in fits.values()]))
-    if kind == "density":
+    if kind == "density" or log:
         log_heights(canvas, view)
     for k, ((label, fit), data) in enumerate(zip(fits.items(), samples, strict=True)):
         look = {"label": label, "color": f"C{k}"} | style
