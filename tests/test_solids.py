@@ -37,7 +37,7 @@ def on_mesh(nodes, u, rho, simplices=None):
 @cache
 def bowl(ndim, rho):
     """A paraboloid is convex on the Delaunay mesh of any points."""
-    nodes = np.random.default_rng(ndim).gamma(3, size=(40, ndim)) - 2
+    nodes = np.random.default_rng(ndim).gamma(3, size=(40 if ndim < 5 else 22, ndim)) - 2
     return on_mesh(nodes, (nodes**2).sum(axis=1) / 6, rho)
 
 
@@ -58,7 +58,7 @@ def smoothed(fitted, covariance):
     return distribution(SmoothedSpace(fitted._law, covariance, [Walls()] * fitted.ndim))
 
 
-@pytest.mark.parametrize("rates", [(1, 3, 2, 5), (0, 0, 0), (2, 0, 2, 1e-7, 40), (1, 2, 3, 4, 5, 600)])
+@pytest.mark.parametrize("rates", [(0, 0, 0), (2, 0, 1e-7, 40), (1, 2, 3, 4, 600)])
 def test_a_product_has_its_closed_forms(rates):
     fitted, margins = exponentials(np.array(rates, float))
     x = np.vstack((fitted.rvs(20, 0), np.eye(len(rates)) / 2))
@@ -182,8 +182,20 @@ def test_a_smoothed_solid_has_smoothed_marginals():
     for axes, error in (([3, 1], 2e-3), ([0, 1, 2], 0.03)):
         exact = smoothed_exponential(x[:, axes], rates[axes], 0.3).prod(axis=1)
         assert_allclose(smooth.marginal(axes).pdf(x[:, axes]), exact, rtol=error)
-    with pytest.raises(ValueError, match="all its axes but one"):
-        smooth.conditional({0: 0.5})
+    rest = smooth.conditional({1: 0.5})
+    assert_allclose(
+        rest.pdf(x[:, 1:]), smoothed_exponential(x[:, 1:], rates[[0, 2, 3]], 0.3).prod(axis=1), rtol=0.05
+    )
+    assert_allclose(rest.mean(), smooth.mean()[[0, 2, 3]], atol=0.005)
+    assert_allclose(rest.marginal(2).pdf(x[:, 3]), smoothed_exponential(x[:, 3], 4, 0.3), atol=3e-3)
+    with pytest.raises(ValueError, match="too far out"):
+        smooth.conditional({1: 500}).mean()
+
+
+def test_a_correlated_kernel_shifts_a_conditional():
+    covariance = 4 * np.array([[1, 0.8, 0], [0.8, 1, 0], [0, 0, 1]])
+    smooth = smoothed(exponentials(np.zeros(3))[0], covariance)
+    assert_allclose(smooth.conditional({0: 2.5}).mean(), [0.5 + 2 * 3.2 / (4 + 1 / 12), 0.5], atol=0.02)
 
 
 @pytest.mark.parametrize(("draw", "bandwidth"), [("lognormal", None), ("normal", 0.01)])

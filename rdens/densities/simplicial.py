@@ -7,16 +7,17 @@ import numpy as np
 from scipy.spatial import ConvexHull
 
 from rdens.arrays import Floats, kernel
-from rdens.densities.law import Law, Section
+from rdens.densities.law import THRESHOLD_DRAWS, Law, Section
 from rdens.densities.piecewise import PiecewiseLaw
 from rdens.densities.projection import Projection
 from rdens.densities.simplices import Simplices
-from rdens.densities.tabulated import FIRST_NODES, TabulatedLaw, tabulate_line
+from rdens.densities.tabulated import DRAWS, FIRST_NODES, TabulatedLaw, tabulate_line
 from rdens.numerics.family import height, log_drop
 from rdens.numerics.frame import magnification, standardise
 from rdens.numerics.mesh import Mesh
 
 ACCURACY = 1e-6  # of a one-dimensional marginal, relative to its peak
+FACE_TESTS = 2e9  # pairs of a point and a face that a marginal goes through in a few seconds
 
 
 class CellLaw(Law):
@@ -126,6 +127,10 @@ class MarginalLaw(TabulatedLaw):
     @cached_property
     def _projection(self) -> Projection:
         return Projection(self.whole.cells, self.axes)
+
+    @property
+    def affordable(self) -> int:  # type: ignore[override]
+        return int(np.clip(FACE_TESTS / (len(self._projection.faces.levels) + 1), DRAWS, THRESHOLD_DRAWS / 2))
 
     def logpdf(self, x: Floats) -> Floats:
         return self._projection.logpdf(x)

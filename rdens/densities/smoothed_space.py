@@ -1,13 +1,14 @@
 """A fit in two or more dimensions, convolved with a Gaussian and reflected at its bounds.
 
 Draws, means and covariances are those of the convolution itself. The density is right to about 1e-4 in two
-dimensions. Above, it is typically right to 1%, and at the fringe to 10%.
+dimensions. Above, it is typically right to 1%, and at the fringe to 20%.
 """
 
 import math
 from functools import cached_property
 
 import numpy as np
+from scipy import special
 from scipy.spatial import ConvexHull
 
 from rdens.arrays import Floats
@@ -24,7 +25,8 @@ from rdens.numerics.frame import robust_frame, standardise
 from rdens.numerics.moments import moments
 
 REACH = 6.0  # in bandwidths; the kernel holds under 1e-7 of its mass beyond
-FOLDED_DRAWS = 1_000_000  # give the moments of a reflected law above two dimensions to 1e-3 of its spread
+MANY_DRAWS = 1_000_000  # give moments that have no closed form to 1e-3 of the law's spread
+LEAST_DRAWS = 400  # of those that count in a conditional, which then has its mean to 0.05 of its spread
 LINE_ACCURACY = {True: 1e-4, False: 1e-2}  # of a conditional: that of the density, in the plane and above
 
 
@@ -67,13 +69,7 @@ class SmoothedSpace(TabulatedLaw):
         return self.base.modes()
 
     def landmarks(self) -> Floats:
-        """In two dimensions: the fit's nodes, and rings around the corners of their hull."""
-        nodes = self.base.curve()[0]
-        corners = nodes[ConvexHull(standardise(nodes, robust_frame(nodes))).vertices]
-        ring = np.exp(2j * math.pi * np.arange(8) / 8).view(float).reshape(-1, 2) @ self.root.T
-        around = (corners[:, None] + np.vstack((REACH / 2 * ring, REACH * ring))).reshape(-1, 2)
-        low, high = np.transpose(self.walls)
-        return np.vstack((corners, thinned(nodes), around.clip(low, high)))
+        return _surrounded(self.base.curve()[0], self.root, self.walls)
 
     def volume(self) -> float:
         return math.prod(wall.high - wall.low for wall in self.walls)
@@ -94,9 +90,11 @@ class SmoothedSpace(TabulatedLaw):
             return matching_points(np.ones(1), (self._centre + self.root @ mean)[None], root[None])
         if self.ndim == 2:
             return self.cells.quadrature
-        return self.sample(FOLDED_DRAWS, np.random.default_rng(0)), np.full(FOLDED_DRAWS, 1 / FOLDED_DRAWS)
+        return self.sample(MANY_DRAWS, np.random.default_rng(0)), np.full(MANY_DRAWS, 1 / MANY_DRAWS)
 
     def marginal(self, axes: tuple[int, ...]) -> Law:
+        if axes == tuple(range(self.ndim)):
+            return self
         if axes not in self._marginals:
             base, walls = self.base.marginal(axes), [self.walls[axis] for axis in axes]
             self._marginals[axes] = (
@@ -108,12 +106,18 @@ class SmoothedSpace(TabulatedLaw):
 
     def conditional(self, given: dict[int, float]) -> Section | None:
         free = tuple(axis for axis in range(self.ndim) if axis not in given)
-        if len(free) > 1:
-            raise ValueError(
-                "A smoothed fit can be conditioned on all its axes but one. "
-                "Take a marginal of fewer axes first, or condition the fit itself."
-            )
-        point, (axis,) = np.array([given.get(axis, 0.0) for axis in range(self.ndim)]), free
+        point = np.array([given.get(axis, 0.0) for axis in range(self.ndim)])
+        return self._along_line(point, free[0]) if len(free) == 1 else self._on_plane(given, point, free)
+
+    def _on_plane(self, given: dict[int, float], point: Floats, free: tuple[int, ...]) -> Section | None:
+        fixed = tuple(sorted(given))
+        at = point[list(fixed)] if len(fixed) == 1 else point[None, fixed]
+        if (log_density := float(self.marginal(fixed).logpdf(at)[0])) == -math.inf:
+            return None
+        return Section(SmoothedSlice(self, given, log_density), log_density)
+
+    def _along_line(self, point: Floats, axis: int) -> Section | None:
+        free = (axis,)
         x = self._line_through(point, axis)
         if not (top := self.logpdf(embed(x, free, point)).max()) > -math.inf:
             return None
@@ -131,3 +135,89 @@ class SmoothedSpace(TabulatedLaw):
         margin, wall = REACH * self.sds[axis], self.walls[axis]
         even = np.linspace(peaks.min() - margin, peaks.max() + margin, 100)
         return np.r_[np.quantile(peaks, np.linspace(0, 1, 100)), even].clip(*wall)
+
+
+class SmoothedSlice(TabulatedLaw):
+    """A smoothed fit where some axes are fixed and several are free.
+
+    Its draws and moments are those of a mixture, over many draws of the fit, of the kernel's conditionals.
+    """
+
+    def __init__(self, whole: SmoothedSpace, given: dict[int, float], log_density: float) -> None:
+        self.whole, self.given, self.log_density = whole, given, log_density
+        self.free = tuple(axis for axis in range(whole.ndim) if axis not in given)
+        self.point = np.array([given.get(axis, 0.0) for axis in range(whole.ndim)])
+        self.ndim, self.walls = len(self.free), [whole.walls[axis] for axis in self.free]
+
+    @property
+    def affordable(self) -> int:  # type: ignore[override]
+        return self.whole.affordable
+
+    @cached_property
+    def _mixture(self) -> tuple[Floats, Floats, Floats]:
+        """The Gaussians' centres and weights, and the lower root of the covariance that they share."""
+        whole, fixed, count = self.whole, list(self.given), len(self.given)
+        order = [*fixed, *self.free]
+        root = np.linalg.cholesky(whole.covariance[np.ix_(order, order)]).astype(float)
+        draws = whole.base.sample(MANY_DRAWS, np.random.default_rng(0))
+        images = box_images(
+            [whole.walls[k] for k in fixed], self.point[None, fixed], REACH * whole.sds[fixed]
+        )
+        noise = np.hstack([np.linalg.solve(root[:count, :count], (at - draws[:, fixed]).T) for at in images])
+        weights = special.softmax(-0.5 * (noise**2).sum(axis=0))
+        if 1 / (weights @ weights) < LEAST_DRAWS:
+            raise ValueError(
+                "These values are too far out, or the bandwidth too small, for more than the density of the "
+                "smoothed fit's conditional. Condition the fit itself, or its predictive()."
+            )
+        kept = np.flatnonzero(weights > 1e-6 / weights.size)  # the rest hold under 1e-6 together
+        centres = draws[kept % MANY_DRAWS][:, self.free] + (root[count:, :count] @ noise[:, kept]).T
+        return centres, weights[kept] / weights[kept].sum(), root[count:, count:]
+
+    def logpdf(self, x: Floats) -> Floats:
+        return self.whole.logpdf(embed(x, self.free, self.point)) - self.log_density
+
+    def sample(self, count: int, rng: np.random.Generator) -> Floats:
+        centres, weights, root = self._mixture
+        noise = rng.standard_normal((count, self.ndim)) @ root.T
+        return box_fold(self.walls, centres[rng.choice(weights.size, count, p=weights)] + noise)
+
+    @cached_property
+    def _draws(self) -> Floats:
+        return self.sample(MANY_DRAWS // 4, np.random.default_rng(1))
+
+    def quadrature(self) -> tuple[Floats, Floats]:
+        return self._draws, np.full(len(self._draws), 1 / len(self._draws))
+
+    def landmarks(self) -> Floats:
+        return _surrounded(self._draws, self._mixture[2], self.walls)
+
+    def summits(self) -> Floats:
+        return self._draws.mean(axis=0)[None]
+
+    def volume(self) -> float:
+        return math.prod(wall.high - wall.low for wall in self.walls)
+
+    def curve(self) -> tuple[Floats, Floats]:
+        points = thinned(self._draws)
+        return points, self.pdf(points)
+
+    def marginal(self, axes: tuple[int, ...]) -> Law:
+        kept = self.whole.marginal((*self.given, *(self.free[axis] for axis in axes)))
+        section = kept.conditional(dict(enumerate(self.given.values())))
+        assert section is not None
+        return section.law
+
+    def conditional(self, given: dict[int, float]) -> Section | None:
+        section = self.whole.conditional(
+            self.given | {self.free[axis]: value for axis, value in given.items()}
+        )
+        return section and Section(section.law, section.log_density - self.log_density)
+
+
+def _surrounded(nodes: Floats, root: Floats, walls: list[Walls]) -> Floats:
+    """Some of these points in the plane, and rings of the kernel's shape around the corners of their hull."""
+    corners = nodes[ConvexHull(standardise(nodes, robust_frame(thinned(nodes)))).vertices]
+    ring = np.exp(2j * math.pi * np.arange(8) / 8).view(float).reshape(-1, 2) @ root.T
+    around = (corners[:, None] + np.vstack((REACH / 2 * ring, REACH * ring))).reshape(-1, 2)
+    return np.vstack((corners, thinned(nodes), around.clip(*np.transpose(walls))))

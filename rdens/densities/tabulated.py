@@ -20,8 +20,8 @@ FIRST_NODES = 1000  # enough to find every feature that the refinement then reso
 HALVINGS = 30  # locates a jump to 1e-9 of the space between the first nodes
 TRIANGLES = 25_000  # masses are then right to about 1e-4
 QUARTERS = [[0, 4, 5], [1, 5, 3], [2, 3, 4], [3, 4, 5]]  # of a triangle's three corners and three middles
-# Above two dimensions, integrals of the density are averages over draws. They are thinned evenly, in order
-# of their distance from the centre, which about halves the error.
+# Above two dimensions, integrals of the density are averages over draws. Where only DRAWS are affordable,
+# they are thinned evenly from more, in order of their distance from the centre, which lessens the error.
 DRAWS, THINNING = 20_000, 20
 
 
@@ -58,7 +58,9 @@ class TabulatedLaw(Law):
             return self.cells.entropy(order)
         if order == 1:
             return -float(self._heights.mean())
-        return float(special.logsumexp((order - 1) * self._heights) - math.log(DRAWS)) / (1 - order)
+        return float(special.logsumexp((order - 1) * self._heights) - math.log(self._heights.size)) / (
+            1 - order
+        )
 
     def mode(self) -> Floats:
         return self.modes()[0]
@@ -74,9 +76,10 @@ class TabulatedLaw(Law):
 
     @cached_property
     def _heights(self) -> Floats:
-        draws = self.sample(DRAWS * THINNING, np.random.default_rng(0))
+        step = max(DRAWS * THINNING // self.affordable, 1)
+        draws = self.sample(self.affordable * step, np.random.default_rng(0))
         z = standardise(draws, robust_frame(draws[:DRAWS]))
-        return self.logpdf(draws[np.einsum("pi,pi->p", z, z).argsort()[THINNING // 2 :: THINNING]])
+        return self.logpdf(draws[np.einsum("pi,pi->p", z, z).argsort()[step // 2 :: step]])
 
 
 def climb(logpdf: Callable[[Floats], Floats], starts: Floats) -> Floats:

@@ -101,7 +101,8 @@ def _join(cloud: Cloud, groups: dict[int, Indices], rng: np.random.Generator) ->
             if (a, b) not in excesses:
                 excesses[a, b] = _apartness(cloud, groups[a], groups[b], rng)
         a, b = min(pairs, key=excesses.__getitem__)
-        if partitions or excesses[a, b] > 0:
+        # Each further cluster was one more chance of a false valley.
+        if partitions or excesses[a, b] > math.log(len(groups) - 1):
             partitions.append(list(groups.values()))
         groups[max(groups) + 1] = np.union1d(groups[a], groups[b])
         del groups[a], groups[b]
