@@ -94,8 +94,10 @@ def test_a_plane_through_a_third_cluster_does_not_divide_it():
         ]
 
 
-def test_rounding_makes_no_cluster():
+@pytest.mark.filterwarnings("ignore::rdens.MisfitWarning")
+def test_rounding_and_repeats_make_no_cluster():
     rng = np.random.default_rng(1)
+    assert ConvexMixture(rng.normal(size=200), freq_weights=rng.integers(1, 50, 200)).fit().n_components == 1
     assert ConvexMixture(rng.normal(size=20_000).round(1)).fit().n_components == 1
     assert ConvexMixture(rng.poisson(3, size=(1000, 2))).fit().n_components == 1
 
@@ -244,3 +246,9 @@ def test_intervals(kind, tmp_path):
     assert str(rdens.load(tmp_path / "mixture.json").summary()) == str(res.summary())
     if kind == "interval":
         assert_allclose(res.llf, np.log(res.cdf(lower + width) - res.cdf(lower)).sum())
+
+
+def test_clusters_a_billion_spreads_apart_along_a_diagonal():
+    x, labels = clusters([[0, 0], [1e9, 1e9], [2e9, 2e9]], 120, 0, "normal")
+    assert_array_equal(ConvexMixture(x).fit().predict(), labels)
+    assert np.isfinite(ConvexMixture(x, 1).fit().smooth().logpdf(x[0]))

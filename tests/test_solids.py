@@ -55,7 +55,7 @@ def product(margins, x, method="pdf"):
 
 
 def smoothed(fitted, covariance):
-    return distribution(SmoothedSpace(fitted._law, covariance, [Walls()] * fitted.ndim))
+    return distribution(SmoothedSpace(fitted._law, np.linalg.cholesky(covariance), [Walls()] * fitted.ndim))
 
 
 @pytest.mark.parametrize("rates", [(0, 0, 0), (2, 0, 1e-7, 40), (1, 2, 3, 4, 600)])

@@ -22,7 +22,7 @@ from rdens.densities.smoothed_line import SmoothedLine
 from rdens.densities.tabulated import TabulatedLaw, tabulate_line
 from rdens.densities.walls import Walls, box_fold, box_images
 from rdens.numerics.frame import robust_frame, standardise
-from rdens.numerics.moments import moments
+from rdens.numerics.moments import lower_root, moments
 
 REACH = 6.0  # in bandwidths; the kernel holds under 1e-7 of its mass beyond
 MANY_DRAWS = 1_000_000  # give moments that have no closed form to 1e-3 of the law's spread
@@ -31,10 +31,11 @@ LINE_ACCURACY = {True: 1e-4, False: 1e-2}  # of a conditional: that of the densi
 
 
 class SmoothedSpace(TabulatedLaw):
-    def __init__(self, base: Law, covariance: Floats, walls: list[Walls]) -> None:
-        self.base, self.ndim, self.covariance, self.walls = base, base.ndim, covariance, walls
-        self.sds = np.sqrt(np.diag(covariance))
-        self.root: Floats = np.linalg.cholesky(covariance).astype(float)
+    """The kernel's covariance is R R', for the lower triangular `root` R, which keeps thin kernels' digits."""
+
+    def __init__(self, base: Law, root: Floats, walls: list[Walls]) -> None:
+        self.base, self.ndim, self.root, self.walls = base, base.ndim, root, walls
+        self.sds = np.hypot.reduce(root, axis=1)
         self.whiten = (np.linalg.inv(self.root / self.sds[:, None]) / self.sds).T
         self._marginals: dict[tuple[int, ...], Law] = {}
 
@@ -100,7 +101,7 @@ class SmoothedSpace(TabulatedLaw):
             self._marginals[axes] = (
                 SmoothedLine(base, float(self.sds[axes[0]]), walls[0])
                 if isinstance(base, PiecewiseLaw)
-                else SmoothedSpace(base, self.covariance[np.ix_(axes, axes)], walls)
+                else SmoothedSpace(base, lower_root(self.root[list(axes)]), walls)
             )
         return self._marginals[axes]
 
@@ -158,7 +159,7 @@ class SmoothedSlice(TabulatedLaw):
         """The Gaussians' centres and weights, and the lower root of the covariance that they share."""
         whole, fixed, count = self.whole, list(self.given), len(self.given)
         order = [*fixed, *self.free]
-        root = np.linalg.cholesky(whole.covariance[np.ix_(order, order)]).astype(float)
+        root = lower_root(whole.root[order])
         draws = whole.base.sample(MANY_DRAWS, np.random.default_rng(0))
         images = box_images(
             [whole.walls[k] for k in fixed], self.point[None, fixed], REACH * whole.sds[fixed]

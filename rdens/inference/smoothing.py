@@ -64,7 +64,7 @@ def smooth_law(
         root = _automatic(part, share, walls, concave) if given is None else given
         widths.append(root @ root.T)
         assert isinstance(part, SimplicialLaw)
-        return SmoothedSpace(part, root @ root.T, walls)
+        return SmoothedSpace(part, root, walls)
 
     result = law.rebuilt(smoothed, sample)
     shared = given is not None or len(widths) == 1

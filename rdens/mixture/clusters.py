@@ -14,12 +14,13 @@ import numpy as np
 from rdens.arguments import state_model
 from rdens.arrays import Flags, Floats, Indices
 from rdens.data.sample import Sample
-from rdens.data.ties import rounding_cells, twin_groups
+from rdens.data.ties import rounding_cells
 from rdens.fitting.problems import solve_problem
 from rdens.mixture.valleys import deepest_valley
 from rdens.numerics.frame import box_frame, rounded_frame, standardise
 from rdens.solvers.options import Options
 
+TWINS = 1e-13  # values this close for their size were split by arithmetic; a far cluster's own are not
 MOST_COPIES = 50_000  # of tied points; more only sharpen valleys that are already plain
 SEARCHED = 2000  # points that choose a direction, which all then judge
 DIRECTIONS = 12  # random ones for each dimension: in the plane, they are about 7 degrees apart
@@ -56,6 +57,10 @@ def cloud_of(sample: Sample, rng: np.random.Generator) -> Cloud:
     if sample.counted or sample.reduced is not None or sample.weighted[1] is None:
         points, weights = sample.distinct
         size = min(size, max(MOST_COPIES, len(points)))
+        if sample.reduced is None and not all(map(_is_lattice, np.atleast_2d(points.T))):
+            size = min(
+                size, 1 / float(np.median(weights))
+            )  # repeats of a value say nothing of the gaps around it
         copies = np.maximum(np.round(weights * size), 1).astype(int)
         points, weights = points.repeat(copies, axis=0), (weights / copies).repeat(copies)
     else:
@@ -65,10 +70,17 @@ def cloud_of(sample: Sample, rng: np.random.Generator) -> Cloud:
     return Cloud(points, spread, weights * size)
 
 
+def _is_lattice(column: Floats) -> bool:
+    """Whether a third of the gaps between values are one step, to the digits that float32 keeps."""
+    gaps = np.diff(np.unique(column))
+    step = np.quantile(gaps, 0.4, method="lower")
+    return bool(np.mean(np.abs(gaps - step) < 1e-3 * step) >= 1 / 3)
+
+
 def _dither(column: Floats, rng: np.random.Generator) -> Floats:
     """Offsets that turn a column's ties into a frequency polygon, and an atom into a narrow peak."""
     values, places, ties = np.unique(column, return_inverse=True, return_counts=True)
-    firsts = twin_groups(values)
+    firsts = np.flatnonzero(np.diff(values, prepend=-np.inf) > TWINS * np.abs(values))
     widths, atoms = rounding_cells(values[firsts], np.add.reduceat(ties, firsts).astype(float))
     widths[atoms] = np.diff(values[firsts]).min() if atoms.any() else 0.0
     return widths[firsts.searchsorted(places, side="right") - 1] * rng.triangular(-1, 0, 1, column.size)
@@ -79,16 +91,16 @@ def find_clusters(cloud: Cloud, rng: np.random.Generator) -> list[list[Indices]]
 
     They leave out any part that lies beyond a valley but cannot carry a component, such as a heap of ties.
     """
-    groups, pending = list[Indices](), [np.arange(len(cloud.counts))]
+    whole = np.arange(len(cloud.counts))
+    groups, pending = list[Indices](), [whole]
     while pending:
         group = pending.pop(0)
         cut = best_cut(cloud, group, rng)
-        divisible = cut.excess > 0 and len(groups) + len(pending) + 2 <= MOST_CLUSTERS
-        halves = (group[cut.beyond], group[~cut.beyond]) if divisible else ()
-        solid = [half for half in halves if is_solid(cloud.points[half], cloud.counts[half])]
-        pending += solid
-        groups += [] if solid else [group]
-    return _join(cloud, dict(enumerate(groups)), rng)
+        if cut.excess > 0 and len(groups) + len(pending) + 2 <= MOST_CLUSTERS:
+            pending += [group[cut.beyond], group[~cut.beyond]]
+        elif is_solid(cloud.points[group], cloud.counts[group]):
+            groups.append(group)
+    return _join(cloud, dict(enumerate(groups or [whole])), rng)
 
 
 def _join(cloud: Cloud, groups: dict[int, Indices], rng: np.random.Generator) -> list[list[Indices]]:

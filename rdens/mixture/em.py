@@ -10,10 +10,11 @@ from rdens.arrays import Floats
 from rdens.data.observations import Observations
 from rdens.data.sample import Sample
 from rdens.densities.law import Law
+from rdens.errors import ConvergenceError
 from rdens.fitting.estimation import estimate
 from rdens.fitting.mixture_estimate import MixtureEstimate
 from rdens.mixture.clusters import is_solid, least_size
-from rdens.mixture.start import Start, posteriors_of
+from rdens.mixture.start import Start, posteriors_of, props
 from rdens.solvers.options import Options
 from rdens.spaces.base import Fit
 from rdens.statement import Estimate, Statement
@@ -51,16 +52,18 @@ class EM:
 
     def run(self, start: Start, chosen: bool, advance: Callable[[str], None]) -> MixtureEstimate:
         """Raises `Collapse` if a component does."""
-        memberships = self._floored(start.posteriors, start) * self.points.distinct[1]
-        self._check(self.points, memberships, start)
+        floors = props(self.sample, start)
+        memberships = _floored(start.posteriors, floors) * self.points.distinct[1]
+        self._check(self.points, memberships, floors)
         parts = [self._fit(self.points, row, None) for row in memberships]
         shares = memberships.sum(axis=1)
-        if self.data is not self.points:
-            parts, shares = self._step(parts, shares, start)
+        if self.data is not self.points:  # intervals share each prop evenly
+            floors = floors @ self.points.distinct[1][:, None]
+            parts, shares = self._step(parts, shares, floors)
         history = [self._mean_log_likelihood(parts, shares)]
         converged = False
         while not converged and len(history) < self.maxiter:
-            new_parts, new_shares = self._step(parts, shares, start)
+            new_parts, new_shares = self._step(parts, shares, floors)
             value = self._mean_log_likelihood(new_parts, new_shares)
             converged = value < history[-1] + self.tol
             if value > history[-1]:
@@ -76,23 +79,16 @@ class EM:
         held = self.weights > 0
         return float(self.weights[held] @ np.logaddexp.reduce(_log_joint(parts, shares))[held])
 
-    def _step(self, parts: list[Component], shares: Floats, start: Start) -> tuple[list[Component], Floats]:
+    def _step(self, parts: list[Component], shares: Floats, floors: Floats) -> tuple[list[Component], Floats]:
         posteriors = posteriors_of(_log_joint(parts, shares))
-        memberships = self._floored(posteriors * (posteriors > VANISHING), start) * self.weights
-        self._check(self.data, memberships, start)
+        memberships = _floored(posteriors * (posteriors > VANISHING), floors) * self.weights
+        self._check(self.data, memberships, floors)
         return list(map(self._improved, parts, memberships)), memberships.sum(axis=1)
 
-    def _floored(self, posteriors: Floats, start: Start) -> Floats:
-        """A propped component keeps a few observations' worth of all rows, so that it cannot collapse."""
-        floors = np.zeros((len(posteriors), 1))
-        floors[list(start.propped)] = min(least_size(self.data.ndim) / self.size, 0.5)
-        posteriors = np.maximum(posteriors, floors)
-        return posteriors / posteriors.sum(axis=0)
-
-    def _check(self, data: Observations, memberships: Floats, start: Start) -> None:
+    def _check(self, data: Observations, memberships: Floats, floors: Floats) -> None:
         if len(memberships) == 1:
             return
-        for row in np.delete(memberships, list(start.propped), axis=0):
+        for row in memberships[~floors.any(axis=1)]:
             counts = row[row > 0] * self.size
             if data.exact and not is_solid(data.rows[row > 0].reshape(counts.size, data.ndim), counts):
                 raise Collapse
@@ -118,10 +114,18 @@ class EM:
                 raise Collapse from None
         found = estimate(replace(self.statement, data=share), Options(tol=tol, start=start, progress=False))
         if not found.certificate.passed:
-            raise Collapse
+            raise ConvergenceError(
+                f"A component failed its certificate, at {found.certificate}. "
+                "Try removing extreme outliers and vanishing weights."
+            )
         return Component(
             found, memberships if data is self.data else None, self.data.log_likelihoods(found.law)
         )
+
+
+def _floored(posteriors: Floats, floors: Floats) -> Floats:
+    posteriors = np.maximum(posteriors, floors)
+    return posteriors / posteriors.sum(axis=0)
 
 
 def _log_joint(parts: list[Component], shares: Floats) -> Floats:

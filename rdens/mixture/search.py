@@ -5,8 +5,9 @@ from contextlib import suppress
 
 import numpy as np
 
-from rdens.errors import NoSolutionError
+from rdens.errors import ConvergenceError, NoSolutionError
 from rdens.fitting.mixture_estimate import MixtureEstimate
+from rdens.mixture.clusters import chance_gain
 from rdens.mixture.em import EM, Collapse
 from rdens.mixture.start import starts, with_a_core
 
@@ -21,14 +22,20 @@ def fit_mixture(
     em: EM, count: int | None, rng: np.random.Generator, advance: Callable[[str], None]
 ) -> MixtureEstimate:
     """From the first start at which no component collapses. A `count` of None is left to the data."""
-    for start in starts(em.sample, count, rng):
-        with suppress(Collapse):
-            found = em.run(start, count is None, advance)
-            return found if count else _repaired(em, found, rng, advance)
-    raise NoSolutionError(
+    failure: Exception = NoSolutionError(
         "From every start, a component collapsed onto a few points or a plane. "
         "Use fewer components, or remove heaps of tied values."
     )
+    for start in starts(em.sample, count, rng):
+        try:
+            found = em.run(start, count is None, advance)
+        except ConvergenceError as error:
+            failure = error
+        except Collapse:
+            continue
+        else:
+            return found if count else _repaired(em, found, rng, advance)
+    raise failure
 
 
 def _repaired(
@@ -38,12 +45,21 @@ def _repaired(
     for _ in range(MOST_ADDED):
         if not (found.misfit.rejected and found.misfit.distance > POOR_FIT):
             break
-        better = []
+        larger = []
         for start in (with_a_core(found, em.sample), next(starts(em.sample, len(found.parts) + 1, rng))):
-            with suppress(Collapse):
-                larger = em.run(start, True, advance)
-                better += [larger] * (larger.misfit.distance < BETTER * found.misfit.distance)
-        if not better:
+            with suppress(Collapse, ConvergenceError):
+                larger.append(em.run(start, True, advance))
+        if not (better := [mixture for mixture in larger if _is_better(mixture, found)]):
             break
         found = max(better, key=lambda mixture: mixture.history[-1])
     return found
+
+
+def _is_better(larger: MixtureEstimate, found: MixtureEstimate) -> bool:
+    """The misfit is that of the worst place, so with several bad places only the likelihood shows a gain."""
+    data = found.statement.data
+    gain = (larger.history[-1] - found.history[-1]) * data.effective_size / data.nobs
+    # Above one dimension, a component gains much by chance, as its hull closes in on its points.
+    return larger.misfit.distance < BETTER * found.misfit.distance or (
+        data.ndim == 1 and gain > 2 * chance_gain(data.effective_size, 1)
+    )

@@ -10,7 +10,7 @@ from scipy import special
 from rdens.arrays import Flags, Floats, Indices
 from rdens.data.sample import Sample
 from rdens.fitting.mixture_estimate import MixtureEstimate
-from rdens.mixture.clusters import Cloud, cloud_of, find_clusters, first_copies, is_solid
+from rdens.mixture.clusters import Cloud, cloud_of, find_clusters, first_copies, is_solid, least_size
 from rdens.mixture.gaussians import Division, divide, gaussian_log_density
 from rdens.numerics.frame import robust_frame, standardise
 
@@ -35,7 +35,7 @@ class Start(NamedTuple):
 
 def starts(sample: Sample, count: int | None, rng: np.random.Generator) -> Iterator[Start]:
     """Starts with `count` components, or with as many as there are clusters; the most promising first."""
-    if count == 1:
+    if count == 1 or (count is None and sample.effective_size < 2 * least_size(sample.ndim)):
         yield Start(np.ones((1, len(sample.distinct[0]))))
         return
     cloud = cloud_of(sample, rng)
@@ -67,12 +67,41 @@ def _densest_half(points: Floats, counts: Floats) -> Flags:
     """A heap of a tenth or more; else the smallest ball that holds half, among some about the points."""
     if counts.max() > counts.sum() / 10:
         return counts == counts.max()
-    z = standardise(points, robust_frame(points[counts >= counts.mean() / 100]))
+    z = _rounded(points, counts)
     centres = counts.cumsum().searchsorted(counts.sum() * (np.arange(CENTRES) + 0.5) / CENTRES)
-    radii = (np.hypot.reduce(z - z[centre], axis=1, initial=0.0) for centre in centres)
+    radii = (_distances(z, z[centre]) for centre in centres)
     balls = ((np.quantile(r, 0.5, weights=counts, method="inverted_cdf"), r) for r in radii)
     least, distances = min(balls, key=lambda ball: ball[0])
     return distances <= least
+
+
+def props(sample: Sample, start: Start) -> Floats:
+    """The least posterior of each component at each distinct point.
+
+    A propped one gets a few observations' worth of the points nearest to its heaviest, enough to fill the
+    space, so that it cannot collapse.
+    """
+    points, weights = sample.distinct
+    rows, counts = points.reshape(len(points), -1), weights * sample.effective_size
+    floors, least = np.zeros(start.posteriors.shape), least_size(sample.ndim)
+    for k in start.propped:
+        z = _rounded(rows, counts)
+        nearest = _distances(z, z[np.argmax(start.posteriors[k] * counts)]).argsort(kind="stable")[1:]
+        size = counts[nearest].cumsum().searchsorted(2 * least) + 1
+        while size < nearest.size and not is_solid(rows[nearest[:size]], counts[nearest[:size]]):
+            size *= 2
+        floors[k, nearest[:size]] = min(least / counts[nearest[:size]].sum(), 0.5)
+    return floors
+
+
+def _rounded(points: Floats, counts: Floats) -> Floats:
+    """The points in the frame where their bulk is round. Those of tiny weight say nothing of its shape."""
+    bulk = points[counts >= counts.mean() / 100]
+    return standardise(points, robust_frame(bulk if is_solid(bulk, np.ones(len(bulk))) else points))
+
+
+def _distances(z: Floats, centre: Floats | float) -> Floats:
+    return np.hypot.reduce(z - centre, axis=1, initial=0.0)
 
 
 def _on_copies(cloud: Cloud, count: int | None, rng: np.random.Generator) -> Iterator[Start]:
@@ -96,8 +125,7 @@ def _strays(cloud: Cloud, groups: list[Indices]) -> Flags:
     strays = np.ones(len(cloud.counts), bool)
     for group in groups:
         points, counts = cloud.spread[group], cloud.counts[group]
-        bulk = points[counts >= counts.mean() / 100]  # points of tiny weight say nothing of the shape
-        radii = np.hypot.reduce(standardise(points, robust_frame(bulk)), axis=1, initial=0.0)
+        radii = _distances(_rounded(points, counts), 0.0)
         median = np.quantile(radii, 0.5, weights=counts, method="inverted_cdf")
         far = radii > STRAY * (math.log(counts.sum()) + points.shape[1]) * median
         drags = counts[far] @ radii[far] > DRAG * counts[~far] @ radii[~far]
