@@ -1,4 +1,3 @@
-import json
 import pickle
 import warnings
 from functools import cache
@@ -213,8 +212,7 @@ def test_saved_and_pickled_mixtures_are_the_same(ndim, tmp_path):
 def test_an_edited_file_is_refused(field, edit, tmp_path):
     record = write_mixture(fitted(1)[0]._estimate)
     edit(record)
-    document.save(tmp_path / "edited.json", record)
-    assert json.loads((tmp_path / "edited.json").read_text())["fit"]["kind"] == "mixture"
+    (tmp_path / "edited.json").write_text(document.to_text(record))
     with pytest.raises(ValueError, match=field):
         rdens.load(tmp_path / "edited.json")
 

@@ -31,7 +31,7 @@ LINE_ACCURACY = {True: 1e-4, False: 1e-2}  # of a conditional: that of the densi
 
 
 class SmoothedSpace(TabulatedLaw):
-    """The kernel's covariance is R R', for the lower triangular `root` R, which keeps thin kernels' digits."""
+    """The kernel's covariance is R R', for a lower triangular `root` R, which keeps a thin one's digits."""
 
     def __init__(self, base: Law, root: Floats, walls: list[Walls]) -> None:
         self.base, self.ndim, self.root, self.walls = base, base.ndim, root, walls
