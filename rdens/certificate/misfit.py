@@ -16,9 +16,12 @@ from rdens.data.unrounded import even_picks, rounding_steps
 from rdens.densities.law import Law
 from rdens.numerics.frame import robust_frame, rounded_frame, standardise
 
-# sqrt(n) times the distance passes these, in 2 to 6 dimensions, for under 1% of samples from the class.
-# They grow since there are more projections, and since a concave fit is ever tighter than its data.
-LIMITS = {2: 2.0, 3: 2.3, 4: 2.6, 5: 2.9, 6: 3.2}
+# Sampling alone takes sqrt(n) times the distance past this for under 1% of samples, in the plane; uniform
+# ones come nearest. Each further dimension brings more projections.
+LIMIT, LIMIT_PER_DIMENSION = 2.3, 0.05
+# A concave fit is tighter than its data, by a third with 100 points in six dimensions. For each factor of e
+# by which it is, the limit rises by this much, as a uniform sample needs.
+TIGHTNESS = 0.65
 MOST_POINTS = 20_000  # more would reject misfits too slight to matter, and slowly
 PICKS_PER_POINT = 4  # equal points for each weighted one, which adds a quarter to the variance at most
 DRAWS_PER_POINT, DRAWS = 4, (1000, 40_000)  # the draws add a quarter to the variance, or half at the limit
@@ -39,11 +42,19 @@ def _across_projections(sample: Sample, law: Law) -> Misfit:
     draws = law.sample(round(np.clip(DRAWS_PER_POINT * size, *DRAWS)), np.random.default_rng(0))
     few = rows if len(rows) <= FRAME_POINTS else rows[:: len(rows) // FRAME_POINTS]
     frame, directions = _directions(few if _has_volume(few) else sample.distinct[0])
-    slacks = np.abs(directions @ (frame[1:].T * rounding_steps(sample))).max(axis=1)
-    data, drawn = (np.sort(directions @ standardise(points, frame).T) for points in (rows, draws))
+    steps = np.abs(directions @ (frame[1:].T * rounding_steps(sample))).max(axis=1)
+    clouds = standardise(rows, frame), standardise(draws, frame)
+    data, drawn = (np.sort(directions @ z.T) for z in clouds)
     ranks = np.linspace(0, len(rows) - 1, math.ceil(PROBES * math.sqrt(size))).astype(int)
-    distance = max(_kuiper(*projection, ranks) for projection in zip(data, drawn, slacks, strict=True))
-    return Misfit(distance, LIMITS[sample.ndim] / math.sqrt(size))
+    distance = max(_kuiper(*projection, ranks) for projection in zip(data, drawn, steps, strict=True))
+    noise = (LIMIT + LIMIT_PER_DIMENSION * (sample.ndim - 2)) / math.sqrt(size)
+    return Misfit(distance, noise + TIGHTNESS * _log_tightness(*clouds))
+
+
+def _log_tightness(data: Floats, drawn: Floats) -> float:
+    """The logarithm of the data's median distance from the origin over that of the draws, if positive."""
+    ours, theirs = (float(np.median(np.einsum("ij,ij->i", z, z))) for z in (data, drawn))
+    return 0.5 * math.log(ours / theirs) if ours > theirs > 0 else 0.0
 
 
 def _equal_points(sample: Sample) -> tuple[Floats, float]:
@@ -88,14 +99,14 @@ def _unit(vectors: Floats) -> Floats:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1), 1e-300)[:, None]
 
 
-def _kuiper(data: Floats, drawn: Floats, slack: float, ranks: Indices) -> float:
+def _kuiper(data: Floats, drawn: Floats, step: float, ranks: Indices) -> float:
     """Between sorted values, at these ranks of the data.
 
     As on a line, nothing is counted across a tie. A projection parts the ties of rounded data, so nothing is
-    counted across the `slack` of one rounding step either.
+    counted across one rounding `step` either.
     """
     probes = data[ranks]
-    below, at, above = drawn.searchsorted(probes + np.array([[-slack], [0.0], [slack]])) / drawn.size
+    below, at, above = drawn.searchsorted(probes + np.array([[-step], [0.0], [step]])) / drawn.size
     before, after = data.searchsorted(probes + np.array([[-TIED], [TIED]])) / data.size
     too_high = np.minimum(below - (ranks + 1) / data.size, at - after).max()
     too_low = np.minimum(ranks / data.size - above, before - at).max()

@@ -25,6 +25,7 @@ WIDE = 3.0  # a cell is wide if it is this many times another, or the spread of 
 MOST_MERGED = 7.0  # graded cells in one; each is then twice the last, and 25 reach an outlier at 1e6
 MOST_CELLS = 140  # on one axis; the square of it takes some seconds to tune
 MOST_COARSENING = 2.0  # by which cells may be widened to keep to that; any more would blur the clusters
+LOST = 0.03  # of its cell: a narrower crowd is blurred past recognition, which most of the data must not be
 LEAST_CELLS = 3
 
 
@@ -75,13 +76,18 @@ def axis_nodes(values: Floats, size: float, ends: tuple[float, float], cells: in
         nodes = graded_nodes([anchors], *ends, cells, crowds)
     shares = _cell_shares(nodes, values, np.sort(np.r_[anchors[1:-1], crowds[0]]))
     counts = np.r_[0.0, np.cumsum(np.minimum(shares, np.diff(nodes) / finest) if finest else shares)]
-    if counts[-1] > MOST_COARSENING * MOST_CELLS:
-        raise ValueError(
-            f"The data lie in clusters so far apart that a grid needs {counts[-1]:.0f} cells on one axis, "
-            f"and the limit is {MOST_CELLS}. Fit the clusters one by one, or use ConvexMixture."
-        )
     count = int(np.clip(round(counts[-1]), LEAST_CELLS, MOST_CELLS))
-    return np.interp(np.linspace(0, counts[-1], count + 1), counts, nodes)
+    nodes = np.interp(np.linspace(0, counts[-1], count + 1), counts, nodes)
+    _, spreads, widths, shares = _groups(values, size, nodes)
+    if (
+        counts[-1] > MOST_COARSENING * MOST_CELLS
+        or shares @ ((spreads > 0) & (spreads < LOST * widths)) > 0.5
+    ):
+        raise ValueError(
+            f"The data lie in clusters so far apart that {MOST_CELLS} cells on an axis cannot resolve them. "
+            "Fit the clusters one by one, or use ConvexMixture."
+        )
+    return nodes
 
 
 def _cell_shares(nodes: Floats, values: Floats, anchors: Floats) -> Floats:
@@ -98,18 +104,21 @@ def _nearest(values: Floats, places: Floats) -> Floats:
     return values[((values[1:] + values[:-1]) / 2).searchsorted(places)]
 
 
+def _groups(values: Floats, size: float, nodes: Floats) -> Floats:
+    """A column for each cell that holds a crowd: the median of its values, the spread of their middle 80%,
+    the cell's width, and its share of all the values."""
+    firsts = np.r_[0, values.searchsorted(nodes[1:-1]), values.size]
+    counts = np.diff(firsts)
+    held = counts >= max(LEAST_CROWD / size, CROWD_SHARE) * values.size
+    low, middle, high = values[firsts[:-1][held] + np.outer([0.1, 0.5, 0.9], counts[held]).astype(int)]
+    return np.array((middle, high - low, np.diff(nodes)[held], counts[held] / values.size))
+
+
 def _crowds(values: Floats, size: float, nodes: Floats) -> Floats:
     """Small clusters that are lost in wide cells: a row of their places, and one of the steps they need."""
-    least, found = max(LEAST_CROWD / size, CROWD_SHARE) * values.size, []
-    finest = np.diff(nodes).min()
-    for width, members in zip(
-        np.diff(nodes), np.split(values, values.searchsorted(nodes[1:-1])), strict=True
-    ):
-        if members.size >= least and width > WIDE * finest:
-            low, middle, high = np.quantile(members, [0.1, 0.5, 0.9])
-            if WIDE * (high - low) < width:
-                found.append((middle, max((high - low) / CROWD_CELLS, finest)))
-    return np.reshape(found, (-1, 2)).T
+    (places, spreads, widths, _), finest = _groups(values, size, nodes), np.diff(nodes).min()
+    lost = widths > WIDE * np.maximum(spreads, finest)
+    return np.array((places[lost], np.maximum(spreads[lost] / CROWD_CELLS, finest)))
 
 
 def zipped(columns: list[Floats], rising: bool) -> Indices:

@@ -23,6 +23,7 @@ TILT = 0.75  # below this correlation, upright rows cut along the cloud's lean f
 OPEN_REACH = 2.0  # spans of the data beyond an open end; the penalty on a farther plain would flatten the fit
 BAND_MARGIN = 0.02  # of its width, on each side of the slanted band, so that no column shrinks to a point
 CLEARANCE = 0.3  # of a cell: a node any nearer to its column's end is left out, as it would make a sliver
+SLIVER = 1e-3  # of a cell: the solver cannot certify a much narrower strip
 THINNEST = 1e8  # a cloud's length over its width; the nodes keep half their digits across it
 FARTHEST = 1e9  # spreads from the centre; the solver cannot certify cells much more slender
 # Only cells on the way to an outlier or a far bound are more slender than this. At full price they would
@@ -60,9 +61,9 @@ class Strips(Triangles):
             axis_nodes(np.sort(values), size, tuple(ends), cells, least)
             for values, ends, least in zip(standardise(picks, frame).T, (walls[0], band), finest, strict=True)
         )
-        if lean:  # columns at the corners, where the band meets the walls
-            corners = (band - walls[1]) / lean
-            xs = with_nodes(xs, corners[(corners > xs[0]) & (corners < xs[-1])])
+        if lean:
+            xs, overhangs = _with_corners(xs, (band - walls[1]) / lean, abs(lean))
+            walls[1], box[1] = walls[1] + overhangs, box[1] + overhangs / up
         columns = [_column(ys, *(walls[1] + lean * x)) for x in xs]
         x, y = xs.repeat([column.size for column in columns]), np.concatenate(columns)
         level = np.column_stack((x, y - lean * x))
@@ -117,6 +118,18 @@ def _band(problem: Problem, heights: Floats, walls: Floats, lean: float) -> Floa
         return whole
     margin = OPEN_REACH if np.any(problem.open_ends) else BAND_MARGIN
     return np.clip(_widened(np.array([heights.min(), heights.max()]), margin), *whole)
+
+
+def _with_corners(xs: Floats, corners: Floats, steepness: float) -> tuple[Floats, Floats]:
+    """Add columns at the `corners`, where the band meets the lower and the upper wall.
+
+    A corner that all but lies on the first or last column would make a sliver, so the band overhangs that
+    wall instead. The second result is how far each wall must move for that.
+    """
+    depths = np.minimum(corners - xs[0], xs[-1] - corners)
+    is_corner, least = depths > 1e-14 * (xs[-1] - xs[0]), SLIVER * np.diff(xs).min()
+    overhangs = 2 * steepness * depths * (is_corner & (depths <= least)) * (-1, 1)
+    return with_nodes(xs, corners[is_corner & (depths > least)]), overhangs
 
 
 def _column(rows: Floats, low: float, high: float) -> Floats:
