@@ -176,6 +176,14 @@ def test_fits_can_be_overlaid():
     assert ax.get_xlim()[1] > 3 * X.max() and ax.lines[-1].get_color() != ax.lines[-2].get_color()
 
 
+def test_a_taller_fit_raises_a_logarithmic_axis_but_not_its_floor():
+    ax = fit("concave").plot(log="y")
+    floor, narrow = ax.get_ylim()[0], KDEConvex(X / 100, 1).fit()
+    narrow.plot(ax=ax)
+    ax.plot([1, 2], [1, 1e-300])
+    assert ax.get_ylim()[0] == floor and ax.get_ylim()[1] > narrow.density.max()
+
+
 @pytest.mark.parametrize("smoothed", [False, True])
 def test_contours_hold_the_probabilities_on_their_labels(smoothed):
     res = fit("plane").smooth() if smoothed else fit("plane")

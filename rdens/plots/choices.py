@@ -40,5 +40,7 @@ def _spread(ax: Any, axis: str, table: Any) -> str:
     if not table["excess"].max() > 10 * linear:
         return ""
     getattr(ax, f"set_{axis}scale")("symlog", linthresh=linear)
+    low, high = (table["excess"] - table["std_error"]).min(), (table["excess"] + table["std_error"]).max()
+    getattr(ax, f"set_{axis}lim")(min(low, 0) - linear / 5, 1.5 * high)
     getattr(ax, f"{axis}axis").set_major_formatter("{x:g}")
     return f"\n(logarithmic beyond {linear:g})"

@@ -1,4 +1,4 @@
-"""Several one-dimensional fits on one pair of axes, each over its own data."""
+"""Two samples compared: their fits on one pair of axes, each over its own data, and their ROC curve."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,6 +13,7 @@ from rdens.densities.picture.scales import log_heights, view_of
 from rdens.plots.line_data import NOTE_HEIGHT, draw_histogram, draw_steps, mark_hidden
 from rdens.plots.univariate import data_of, draw_probability
 
+ROC_POINTS = 201  # along each axis, so that the curve's steep start is drawn as well as its end
 FAINT = 0.2  # the opacity of bars, through which another sample's can be seen
 
 
@@ -37,4 +38,16 @@ def draw_samples(fits: Mapping[str, Any], kind: str, ax: Any, style: dict[str, A
     names = " / ".join(dict.fromkeys(fit._names[0] for fit in fits.values()))
     name_axes(ax, names, "density" if kind == "density" else "distribution function")
     canvas.explain()
+    return ax
+
+
+def draw_roc(comparison: Any, ax: Any, style: dict[str, Any]) -> Any:
+    canvas, (first, second) = Canvas.on(ax, None, style), comparison.fits
+    ax, even = canvas.ax, np.linspace(0, 1, ROC_POINTS)
+    t = np.union1d(even, second.sf(first.isf(even)))
+    ax.plot(np.r_[0, t], np.r_[0, comparison.roc(t)], **({"label": f"AUC {comparison.auc:.3f}"} | style))
+    if canvas.blank:
+        ax.plot([0, 1], [0, 1], color="0.6", linestyle=":", label="no difference")
+    name_axes(ax, "false positive rate: P(y > threshold)", "true positive rate: P(x > threshold)")
+    canvas.explain("lower right")
     return ax

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.colors import LightSource
 from scipy.spatial import ConvexHull
 
 from rdens.arrays import Floats
@@ -13,6 +14,7 @@ from rdens.densities.layout.contours import Views, edge_of
 RAYS, RINGS = 160, 45  # matplotlib draws these 7,000 facets in about a third of a second
 INWARD = 1 - 1e-7  # keeps the rim inside the support, whatever the rounding
 WALL_COLOUR = (0.85, 0.85, 0.85, 1.0)
+LIGHT = LightSource(azdeg=200, altdeg=55)  # from above the viewer's left shoulder
 SQUARE = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
 
 
@@ -31,16 +33,16 @@ def draw_surface(ax: Any, law: Law, views: Views, style: dict[str, Any]) -> None
     tints = colormaps["viridis"](0.25 + 0.75 * f / f.max())  # shading would blacken the darkest quarter
     tints[-2] = WALL_COLOUR
     colours = {} if {"color", "cmap"} & set(style) else {"facecolors": tints}
-    facets = {"rstride": 1, "cstride": 1, "linewidth": 0, "antialiased": False}
+    facets = {"rstride": 1, "cstride": 1, "linewidth": 0, "antialiased": False, "lightsource": LIGHT}
     ax.plot_surface(points[..., 0], points[..., 1], f, **(colours | facets | style))
     ax.set_zlim(0, None)
     ax.set_box_aspect(None, zoom=0.88)  # or the label of the vertical axis falls off the figure
 
 
 def _rim(corners: Floats, middle: Floats) -> Floats:
-    """Steps from the `middle` to where rays leave the polygon or the unit square, once round."""
+    """Steps from the `middle` to where rays leave the polygon or the unit square, clockwise."""
     aims = np.r_[corners, SQUARE] - middle
-    angles = np.union1d(np.arctan2(aims[:, 1], aims[:, 0]), np.linspace(-np.pi, np.pi, RAYS))
+    angles = np.union1d(np.arctan2(aims[:, 1], aims[:, 0]), np.linspace(-np.pi, np.pi, RAYS))[::-1]
     rays = np.column_stack((np.cos(angles), np.sin(angles)))
     sides = np.r_[ConvexHull(corners).equations, ConvexHull(SQUARE).equations]
     closeness = rays @ sides[:, :2].T / -(sides[:, :2] @ middle + sides[:, 2])

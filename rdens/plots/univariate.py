@@ -22,7 +22,7 @@ from rdens.densities.picture.scales import log_heights
 from rdens.plots.line_data import draw_bars, draw_histogram, draw_steps, mark_hidden
 
 BAND_POINTS = 150  # a band is smoother than its curve, and each of its points may cost a refit's evaluation
-BAND_ROOM = 1.5  # the axes grow to this many times the curve's peak for a band, which can be unbounded
+BAND_ROOM = 2.0  # the axes grow to this many times the curve's peak for a band, which can be unbounded
 AT_RISK = 5  # a hazard is drawn while this many observations remain; it is unbounded at a fit's end
 HAZARD_WIDENING = 2.0  # rates in the tail rest on few events, so their bars are wider
 
@@ -36,7 +36,7 @@ def density(res: Any, canvas: Canvas, level: float | None = None) -> None:
     if level is not None:
         upper = _draw_band(res, ax, _band_points(res, view, x), level, "pdf")
         peak = f[view.holds(x)].max()
-        bars = np.r_[bars, min(np.quantile(upper, 0.98, method="lower"), BAND_ROOM * peak)]
+        bars = np.r_[bars, min(upper.max(), BAND_ROOM * peak)]
     frame_heights(canvas, view, x, f, bars)
     if draw_atoms(ax, res._law) or level is not None or data.censored:
         canvas.explain()

@@ -16,6 +16,7 @@ MOST_GIVEN_BARS = 60  # a table with more bins than this has noisy bars, so neig
 # which hides the second mode of many samples.
 BAR_WIDTH = 1.2
 WIDENINGS = {"Kaplan-Meier": 1.7, "Turnbull": 3.0}  # these estimates move in fewer and larger jumps
+FEW = 2.5  # observations: a bar with fewer stands far above the density on a logarithmic axis
 UNSEEN = 1e-9  # a smaller share is only rounding in a cumulative sum
 
 
@@ -80,6 +81,8 @@ class LineData:
     def bars(self, view: View) -> tuple[Floats, Floats]:
         """The heights and the edges of a histogram, in units of density."""
         edges = self.edges(view)
+        if view.heavy and self.name != "histogram":
+            edges = _without_sparse_bars(edges, self.data.effective_size * np.diff(self.cdf(edges)))
         return self.share * np.diff(self.cdf(edges)) / np.diff(edges), edges
 
     def hidden(self, view: View) -> tuple[Floats, Floats]:
@@ -103,3 +106,17 @@ class LineData:
         step = float(np.quantile(gaps, 0.25, method="lower"))
         multiples = gaps / step
         return step if np.mean(np.abs(multiples - multiples.round()) < 0.01) > 0.9 else None
+
+
+def _without_sparse_bars(edges: Floats, counts: Floats) -> Floats:
+    """Join each run of bars that hold few observations, working inward from both ends."""
+    kept, peak = np.ones(edges.size, bool), int(counts.argmax())
+    for bars, inward in ((range(peak), 1), (range(counts.size - 1, peak, -1), -1)):
+        held = 0.0
+        for bar in bars:
+            held += counts[bar]
+            if held < FEW and counts[bar + inward] < FEW:
+                kept[bar + (inward > 0)] = False
+            else:
+                held = 0.0
+    return edges[kept]

@@ -68,10 +68,10 @@ def frame_heights(canvas: Canvas, view: View, x: Floats, y: Floats, bars: Floats
         ceiling = max(SPIKE * np.quantile(usual, 0.8), tallest) or np.inf
         frame(ax, view, 0.0, ceiling if y.max() > 2 * ceiling else max(y.max(), tallest))
     else:
-        lowest = np.min(bars[bars > 0] if tallest else usual[usual > 0]) / 10
-        frame(ax, view, lowest, highest := 3 * max(y.max(), tallest))
-        if canvas.blank and ax.get_autoscaley_on():  # or a curve added later could pull it down to 1e-300
-            ax.set_ylim(lowest, highest)
+        least = usual[usual > 0].min() / 2
+        if tallest:  # the floor follows the fit for one or two powers of ten below the lowest bar
+            least = np.clip(least, *(bars[bars > 0].min() / np.array([100, 10])))
+        _frame_logarithms(canvas, view, least, 3 * max(y.max(), tallest))
     if y.max() > ax.get_ylim()[1]:
         place = (ax.transData + ax.transAxes.inverted()).transform((x[y.argmax()], y.max()))[0]
         earlier = sum(text.get_text().startswith("↑") for text in ax.texts)
@@ -83,3 +83,12 @@ def frame(ax: Any, view: View, bottom: float, top: float) -> None:
     """Make room for the view, between these heights."""
     ax.update_datalim([(view.low, bottom), (view.high, top)])
     ax.autoscale_view()
+
+
+def _frame_logarithms(canvas: Canvas, view: View, bottom: float, top: float) -> None:
+    """Fix the limits, or a curve added later could pull them down to 1e-300. Later fits raise the top."""
+    ax = canvas.ax
+    fixed_here = ax.get_ylim() == tuple(ax.dataLim.intervaly)
+    frame(ax, view, max(bottom, ax.get_ylim()[0]) if fixed_here else bottom, top)
+    if fixed_here or (canvas.blank and ax.get_autoscaley_on()):
+        ax.set_ylim(ax.dataLim.intervaly)

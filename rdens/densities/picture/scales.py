@@ -11,6 +11,7 @@ from rdens.densities.layout.view import View, Warp, choose_view, choose_warp
 from rdens.densities.picture.canvas import Canvas
 
 TICK_GAP = 0.11  # the least share of an axis between two labels such as -1000
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def view_of(
@@ -40,7 +41,7 @@ def log_heights(canvas: Canvas, view: View) -> None:
 
 
 def _label_decades(line: Any, view: View) -> None:
-    """Plain numbers at 0 and at the powers of ten that leave each other room."""
+    """Labels at 0 and at the powers of ten that leave each other room."""
     sizes = np.abs(view.even(1000))
     powers = np.log10([sizes[sizes > 0].min(), sizes.max()])
     if np.ptp(powers) < 2:  # too short for that; matplotlib labels the multiples too
@@ -52,5 +53,13 @@ def _label_decades(line: Any, view: View) -> None:
         if view.length((ticks[-1], decade)) >= gap:
             ticks.append(decade)
     line.set_major_locator(ticker.FixedLocator(np.union1d(ticks, np.negative(ticks)).tolist()))
-    line.set_major_formatter(lambda x, _: ticker.Formatter.fix_minus(f"{x + 0.0:g}"))
+    line.set_major_formatter(lambda x, _: _decade(x))
     line.set_minor_locator(ticker.NullLocator())
+
+
+def _decade(x: float) -> str:
+    """A plain number, or a power of ten where that is shorter."""
+    power = np.log10(abs(x) or 1.0)
+    plain = abs(power) < 3.5 or abs(power - round(power)) > 1e-9
+    size = f"{abs(x):g}" if plain else "10" + str(round(power)).translate(SUPERSCRIPTS)
+    return ticker.Formatter.fix_minus("-" + size if x < 0 else size)
