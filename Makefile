@@ -39,6 +39,7 @@ figures: $(VENV)/rdens.stamp
 
 bench: $(VENV)/test.stamp
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/features.py
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/r_features.py
 
 $(VENV)/rdens.stamp: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -147,6 +147,7 @@ def against_gss():
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", rdens.MisfitWarning)
     for part in against_logcondens, against_a_sort, evaluation, start_up, against_cvxpy, against_gss:
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

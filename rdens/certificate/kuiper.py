@@ -15,6 +15,7 @@ from rdens.arrays import Floats, kernel, summing_kernel
 # sqrt(n) times the distance passes this for under 1% of samples from inside the class; uniform ones come
 # nearest.
 LIMIT = 1.9
+SMALL_SAMPLES = 1.4  # added to sqrt(n): a fit takes up more of a small sample's noise
 PROBES = 4.0  # times sqrt(n): order statistics this dense leave under a seventh of the limit between them
 
 
@@ -33,7 +34,7 @@ def misfit_on_line(points: Floats, weights: Floats, size: float, cdf: Callable[[
     """For sorted points with weights that sum to 1, which are worth `size` observations."""
     root = math.sqrt(size)
     probes, steps = _order_statistics(points, weights, math.ceil(PROBES * root))
-    return Misfit(_kuiper(cdf(probes), steps), LIMIT / root)
+    return Misfit(_kuiper(cdf(probes), steps), LIMIT / (root + SMALL_SAMPLES))
 
 
 @summing_kernel
