@@ -12,6 +12,7 @@ from contextlib import suppress
 import numpy as np
 from harness import has_r_package, in_r, seconds, table
 
+import rdens
 from rdens import Concave, Decreasing, KDEConvex, Penalty
 
 RNG = np.random.default_rng(2027)
