@@ -13,8 +13,11 @@ from sklearn.mixture import GaussianMixture
 
 import rdens
 from rdens import ConvexMixture
+from rdens.data.sample import Sample
 from rdens.io import document
 from rdens.io.mixture import write_mixture
+from rdens.mixture.cloud import cloud_of
+from rdens.mixture.clusters import find_clusters
 
 
 def clusters(centres, n, seed, draw="gamma"):
@@ -74,9 +77,6 @@ def test_auto_counts_skewed_clusters_where_bic_does_not():
 
 
 def test_a_plane_through_a_third_cluster_does_not_divide_it():
-    from rdens.data.sample import Sample
-    from rdens.mixture.clusters import cloud_of, find_clusters
-
     for ndim in (2, 6):
         rng = np.random.default_rng(ndim)
         centres = np.zeros((7, ndim))

@@ -11,7 +11,7 @@ from rdens.densities.law import THRESHOLD_DRAWS, Law, Section
 from rdens.densities.piecewise import PiecewiseLaw
 from rdens.densities.projection import Projection
 from rdens.densities.simplices import Simplices
-from rdens.densities.tabulated import DRAWS, FIRST_NODES, TabulatedLaw, tabulate_line
+from rdens.densities.tabulated import DRAWS, FIRST_NODES, SearchedLaw, TabulatedLaw, tabulate_line
 from rdens.numerics.family import height, log_drop
 from rdens.numerics.frame import magnification, standardise
 from rdens.numerics.mesh import Mesh
@@ -20,21 +20,14 @@ ACCURACY = 1e-6  # of a one-dimensional marginal, relative to its peak
 FACE_TESTS = 2e9  # pairs of a point and a face that a marginal goes through in a few seconds
 
 
-class CellLaw(Law):
+class CellLaw(SearchedLaw):
     """The methods that need only the simplices, and not to know which of them holds a point."""
 
     def __init__(self, cells: Simplices) -> None:
         self.cells, self.ndim = cells, cells.ndim
         self._marginals: dict[tuple[int, ...], Law] = {}
 
-    def mode(self) -> Floats:
-        return self.modes()[0]
-
-    def modes(self) -> Floats:
-        return self._modes.copy()
-
-    @cached_property
-    def _modes(self) -> Floats:
+    def find_modes(self) -> Floats:
         return self.cells.peaks()
 
     def volume(self) -> float:

@@ -25,7 +25,24 @@ QUARTERS = [[0, 4, 5], [1, 5, 3], [2, 3, 4], [3, 4, 5]]  # of a triangle's three
 DRAWS, THINNING = 20_000, 20
 
 
-class TabulatedLaw(Law):
+class SearchedLaw(Law):
+    """A law whose modes take a search, which is made once."""
+
+    @abstractmethod
+    def find_modes(self) -> Floats: ...
+
+    def mode(self) -> Floats:
+        return self.modes()[0]
+
+    def modes(self) -> Floats:
+        return self._modes.copy()
+
+    @cached_property
+    def _modes(self) -> Floats:
+        return self.find_modes()
+
+
+class TabulatedLaw(SearchedLaw):
     """A law in two or more dimensions whose density costs too much to evaluate at millions of draws."""
 
     @property
@@ -62,14 +79,7 @@ class TabulatedLaw(Law):
             1 - order
         )
 
-    def mode(self) -> Floats:
-        return self.modes()[0]
-
-    def modes(self) -> Floats:
-        return self._modes.copy()
-
-    @cached_property
-    def _modes(self) -> Floats:
+    def find_modes(self) -> Floats:
         frame = robust_frame(self.sample(FIRST_NODES, np.random.default_rng(0)))
         starts = standardise(np.ascontiguousarray(self.summits()), frame)
         return restore(climb(lambda z: self.logpdf(restore(z, frame)), starts), frame)

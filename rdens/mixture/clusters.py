@@ -14,14 +14,12 @@ import numpy as np
 from rdens.arguments import state_model
 from rdens.arrays import Flags, Floats, Indices
 from rdens.data.sample import Sample
-from rdens.data.ties import rounding_cells
 from rdens.fitting.problems import solve_problem
+from rdens.mixture.cloud import Cloud, is_solid, least_size, whitening
 from rdens.mixture.valleys import deepest_valley
-from rdens.numerics.frame import box_frame, rounded_frame, standardise
+from rdens.numerics.frame import standardise
 from rdens.solvers.options import Options
 
-TWINS = 1e-13  # values this close for their size were split by arithmetic; a far cluster's own are not
-MOST_COPIES = 50_000  # of tied points; more only sharpen valleys that are already plain
 SEARCHED = 2000  # points that choose a direction, which all then judge
 DIRECTIONS = 12  # random ones for each dimension: in the plane, they are about 7 degrees apart
 POLISHED, TURNS = 3, 3  # the best directions, and how often each is turned to the discriminant of its halves
@@ -31,59 +29,11 @@ FEW, BROAD = 1000, 0.1
 MOST_CLUSTERS = 30  # bounds the time that joining takes; data with more are heaped, not clustered
 
 
-class Cloud(NamedTuple):
-    """The data's `points`, with a copy for each tie; the same with the ties `spread`; and their `counts`."""
-
-    points: Floats
-    spread: Floats
-    counts: Floats
-
-
 class Cut(NamedTuple):
     """How far the evidence for a valley exceeds what chance gives, and the points beyond the valley."""
 
     excess: float
     beyond: Flags
-
-
-def least_size(ndim: int) -> int:
-    """The fewest observations that make a component: a simplex, and as many again and one more inside."""
-    return 2 * ndim + 3
-
-
-def cloud_of(sample: Sample, rng: np.random.Generator) -> Cloud:
-    """Rounding leaves a valley between every two values, so each tie is spread over its cell."""
-    size = sample.effective_size
-    if sample.counted or sample.reduced is not None or sample.weighted[1] is None:
-        points, weights = sample.distinct
-        size = min(size, max(MOST_COPIES, len(points)))
-        if sample.reduced is None and not all(map(_is_lattice, np.atleast_2d(points.T))):
-            size = min(
-                size, 1 / float(np.median(weights))
-            )  # repeats of a value say nothing of the gaps around it
-        copies = np.maximum(np.round(weights * size), 1).astype(int)
-        points, weights = points.repeat(copies, axis=0), (weights / copies).repeat(copies)
-    else:
-        points, weights = sample.sorted_rows
-    points = points.reshape(len(points), -1)
-    spread = points - points[len(points) // 2] + np.column_stack([_dither(axis, rng) for axis in points.T])
-    return Cloud(points, spread, weights * size)
-
-
-def _is_lattice(column: Floats) -> bool:
-    """Whether a third of the gaps between values are one step, to the digits that float32 keeps."""
-    gaps = np.diff(np.unique(column))
-    step = np.quantile(gaps, 0.4, method="lower")
-    return bool(np.mean(np.abs(gaps - step) < 1e-3 * step) >= 1 / 3)
-
-
-def _dither(column: Floats, rng: np.random.Generator) -> Floats:
-    """Offsets that turn a column's ties into a frequency polygon, and an atom into a narrow peak."""
-    values, places, ties = np.unique(column, return_inverse=True, return_counts=True)
-    firsts = np.flatnonzero(np.diff(values, prepend=-np.inf) > TWINS * np.abs(values))
-    widths, atoms = rounding_cells(values[firsts], np.add.reduceat(ties, firsts).astype(float))
-    widths[atoms] = np.diff(values[firsts]).min() if atoms.any() else 0.0
-    return widths[firsts.searchsorted(places, side="right") - 1] * rng.triangular(-1, 0, 1, column.size)
 
 
 def find_clusters(cloud: Cloud, rng: np.random.Generator) -> list[list[Indices]]:
@@ -143,11 +93,9 @@ def best_cut(cloud: Cloud, group: Indices, rng: np.random.Generator, halves: Fla
     excess = valley.evidence - chance_evidence(counts.sum(), ndim)
     if excess <= 0 and counts.sum() <= FEW:
         broad = deepest_valley(x, counts, max(least, int(BROAD * x.size)))
-        if (
-            broad.evidence > 0
-            and (gain := _gain_by_cutting(x, counts, x > broad.cut) - chance_gain(counts.sum(), ndim)) > 0
-        ):
-            return Cut(gain, x > broad.cut)
+        gain = _gain_by_cutting(x, counts, x > broad.cut) if broad.evidence > 0 else 0.0
+        if gain > (chance := chance_gain(counts.sum(), ndim)):
+            return Cut(gain - chance, x > broad.cut)
     return Cut(excess, x > valley.cut)
 
 
@@ -174,29 +122,6 @@ def chance_evidence(size: float, ndim: int) -> float:
     The search over directions adds 3.
     """
     return 0.7 * math.log(size) + (0.5 if ndim == 1 else 3.5)
-
-
-def is_solid(points: Floats, counts: Floats) -> bool:
-    """Whether the points can carry a component: enough of them, not mostly one, and in no plane."""
-    ndim, size = points.shape[1], counts.sum()
-    if size < least_size(ndim) - 1e-6 or not np.ptp(points, axis=0).all():
-        return False
-    if np.add.reduceat(counts, first_copies(points)).max() > 2 / 3 * size:
-        return False
-    z = (points - points[counts.argmax()]) / np.ptp(points, axis=0)
-    z = (z - counts @ z / size) * np.sqrt(counts / size)[:, None]
-    return bool(np.linalg.svd(z, compute_uv=False)[-1] > 1e-9)  # as thin as a fit's own cloud may be
-
-
-def first_copies(points: Floats) -> Indices:
-    """Where each run of equal points begins."""
-    return np.flatnonzero(np.r_[True, (points[1:] != points[:-1]).any(axis=1)])
-
-
-def whitening(points: Floats, counts: Floats) -> Floats:
-    """The frame in which the points have mean 0 and unit covariance."""
-    box = box_frame(points.min(axis=0), points.max(axis=0))
-    return rounded_frame(box, standardise(points, box), counts)[0]
 
 
 def _directions(z: Floats, counts: Floats, frame: Floats, rng: np.random.Generator) -> list[Floats]:

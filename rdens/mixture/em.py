@@ -13,8 +13,9 @@ from rdens.densities.law import Law
 from rdens.errors import ConvergenceError
 from rdens.fitting.estimation import estimate
 from rdens.fitting.mixture_estimate import MixtureEstimate
-from rdens.mixture.clusters import is_solid, least_size
-from rdens.mixture.start import Start, posteriors_of, props
+from rdens.mixture.cloud import is_solid, least_size
+from rdens.mixture.repairs import props
+from rdens.mixture.start import Start, posteriors_of
 from rdens.solvers.options import Options
 from rdens.spaces.base import Fit
 from rdens.statement import Estimate, Statement

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from rdens.arrays import Floats
-from rdens.mixture.clusters import whitening
+from rdens.mixture.cloud import whitening
 from rdens.numerics.frame import standardise
 from rdens.numerics.moments import moments
 

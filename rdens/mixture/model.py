@@ -12,7 +12,8 @@ from rdens.data.containers import is_dask
 from rdens.data.reading import as_rounded, read_observations
 from rdens.densities.distribution import as_generator
 from rdens.errors import ConvergenceWarning, MisfitWarning
-from rdens.mixture.clusters import MOST_CLUSTERS, least_size
+from rdens.mixture.cloud import least_size
+from rdens.mixture.clusters import MOST_CLUSTERS
 from rdens.mixture.em import EM
 from rdens.mixture.results import ConvexMixtureResults
 from rdens.mixture.search import fit_mixture

@@ -9,7 +9,8 @@ from rdens.errors import ConvergenceError, NoSolutionError
 from rdens.fitting.mixture_estimate import MixtureEstimate
 from rdens.mixture.clusters import chance_gain
 from rdens.mixture.em import EM, Collapse
-from rdens.mixture.start import starts, with_a_core
+from rdens.mixture.repairs import with_a_core
+from rdens.mixture.start import starts
 
 # A cluster keeps its one component unless the mixture misplaces this much probability. That is about how
 # far a lognormal, or a t with 2 degrees of freedom, is from the log-concave class.
