@@ -28,7 +28,7 @@ def covered(ends, truth):
     return 100 * ((ends[..., 0] <= truth) & (truth <= ends[..., 1])).mean(axis=0)
 
 
-def coverage(samples=2000):
+def coverage(samples=1000):
     cases = {
         "normal, alpha 1": (stats.norm(), {"alpha": 1}),
         "normal, alpha 1/2": (stats.norm(), {"alpha": 0.5}),
@@ -64,7 +64,7 @@ def chosen_coverage(samples=40):
     table("Mean coverage of select's 95% intervals, 5% to 95% points", ["data", "n = 200", "n = 2,000"], rows)
 
 
-def rounded_coverage(samples=60, n=500):
+def rounded_coverage(samples=20, n=500):
     def row(truth, step):
         x = truth.ppf([0.1, 0.25, 0.5, 0.75, 0.9])
         rounded = step * np.round(draws(truth, samples, n) / step)
@@ -75,7 +75,7 @@ def rounded_coverage(samples=60, n=500):
     table("Coverage for rounded data", ["data", "step", "0.1", "0.25", "0.5", "0.75", "0.9"], rows)
 
 
-def bootstrap_coverage(samples=200, n=400):
+def bootstrap_coverage(samples=100, n=400):
     levels = np.array([0.1, 0.5, 0.9])
 
     def row(truth, options):
@@ -101,7 +101,7 @@ def rejections(fits, resamples):
     return 100 * np.mean([res.test_fit(resamples, k).pvalue <= 0.05 for k, res in enumerate(fits)])
 
 
-def fit_test(samples=1000, resamples=19):
+def fit_test(samples=500, resamples=19):
     """With 19 resamples a test at 5% has the level that it has with more, and less power."""
     cases = {"normal": stats.norm(), "exponential": stats.expon(), "uniform": stats.uniform()}
     cases["two unit normals 4 apart"] = densities.normals(0.5, [0, 4], 1)
@@ -131,7 +131,7 @@ c(auc, result$test.stat.orig[1], result$p.value[1], once, both, values, ill)
 """
 
 
-def comparison(samples=1000):
+def comparison(samples=400):
     def level(truth, **options):
         results = (
             rdens.compare(z[:40], z[40:], n_resamples=19, random_state=k, **options)

@@ -182,11 +182,12 @@ class KDEConvexResults(Distribution):
         >>> float(res.pdf(5)), bool(res.predictive().pdf(5) > 0)
         (0.0, True)
         """
-        from rdens.densities.predictive import predictive_law
+        from rdens.densities.predictive import predictive_law, stand_in
 
         statement = self._statement
+        points = self._estimate.points if statement.data.exact else stand_in(self._law, statement.data)
         return self._derive(
-            Distribution(predictive_law(self._law, self._estimate.points, statement.bounds), self._names),
+            Distribution(predictive_law(self._law, points, statement.bounds), self._names),
             "predictive",
         )
 
@@ -200,9 +201,8 @@ class KDEConvexResults(Distribution):
         from rdens.inference.smoothing import smooth_law
 
         found = self._estimate
-        smoothed = smooth_law(
-            found.law, found.points, found.statement.bounds, bandwidth, self.regularizer.concave
-        )
+        lacks_variance = self.regularizer.concave and found.statement.data.exact  # intervals show none
+        smoothed = smooth_law(found.law, found.points, found.statement.bounds, bandwidth, lacks_variance)
         return self._derive(
             smoothed, "smooth", None if bandwidth is None else as_floats(bandwidth, "bandwidth")
         )

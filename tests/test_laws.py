@@ -82,6 +82,13 @@ def test_a_scaled_support_ends_exactly_at_the_data():
         assert fitted.pdf([low, high]).all()
 
 
+def test_a_scale_makes_no_modes_of_a_grids_straight_lines():
+    y = np.linspace(-16, 12, 100)
+    log_f = stats.norm.logpdf(y, 0, 3)
+    modes = public(on_scale(PiecewiseLaw(y, log_f[:-1], log_f[1:], 1.0), Log())).modes()
+    np.testing.assert_allclose(np.log(modes), [-9], atol=0.3)
+
+
 def test_atoms_count_in_everything_but_the_density():
     fitted = public(with_atoms(uniform(1, 3), np.array([2.0, 0.0, 5.0]), np.array([0.1, 0.3, 0.2])))
     x = [-1, 0, 1.5, 2, 3, 5]

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import integrate, stats
 from test_laws import normal, public, uniform
 
-from rdens import Decreasing, KDEConvex
+from rdens import Decreasing, Intervals, KDEConvex
 from rdens.data.sample import Sample
 from rdens.data.scales import Log
 from rdens.densities.atomic import with_atoms
@@ -69,6 +69,13 @@ def test_a_fit_that_reaches_its_bound_keeps_its_shape():
     x = RNG.exponential(size=100)
     new = widened(KDEConvex(x, regularizer=Decreasing(), bounds=(0, None)).fit()._law, x, [(0, None)])
     assert (np.diff(new.pdf(np.linspace(0, x.max(), 500))) <= 1e-12).all() and new.pdf(-1e-9) == 0
+
+
+def test_a_censored_fit_keeps_its_own_tail():
+    times, limits = np.random.default_rng(6).weibull(2, 200), np.linspace(0.01, 1.2, 200)
+    res = KDEConvex(Intervals.right_censored(np.minimum(times, limits), times < limits), 1).fit()
+    assert res.predictive().sf(1.2) == pytest.approx(res.sf(1.2), rel=0.05)
+    assert res.predictive().std() == pytest.approx(res.std(), rel=0.25)
 
 
 def test_a_t_in_a_box_agrees_with_scipy():

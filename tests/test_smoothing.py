@@ -108,8 +108,14 @@ def test_the_default_keeps_narrow_peaks_that_lie_far_apart():
     assert_allclose(np.sort(smooth.modes()), [0, 1e6], atol=0.01)
 
 
+def test_a_density_that_underflows_between_far_clusters_is_smoothed():
+    knots, log_f = np.array([0, 1, 2, 1e8, 1e8 + 1, 1e8 + 2]), np.array([0, 0, -900, -900, 0, 0.0])
+    smooth = Distribution(SmoothedLine(PiecewiseLaw(knots, log_f[:-1], log_f[1:], 1.0), 0.1, Walls()), ("x",))
+    assert_allclose(smooth.pdf([0.5, 1.5, 1e8 + 0.5]), [1 / 3, 1 / 6, 1 / 6], rtol=1e-4)
+
+
 def test_composite_laws_are_smoothed_part_by_part():
-    lognormal, bounds = on_scale(normal(count=2001), Log()), [(None, None)]
+    lognormal, bounds = on_scale(normal(count=1401), Log()), [(None, None)]
     law = with_atoms(lognormal, np.array([0.0]), np.array([0.25]))
     rows = Sample(law.sample(400, np.random.default_rng(0)))
     given, default = (smooth_law(law, rows, bounds, width, concave=False) for width in (0.3, None))

@@ -21,7 +21,11 @@ def log_convolution(base: PiecewiseLaw, z: Floats) -> Floats:
     """
     breaks = base.breaks()
     middles = breaks[:-1] + np.diff(breaks) / 2
-    panels = np.array([breaks[:-1], breaks[1:], middles, base.logpdf(middles), base.dlogpdf(middles)])
+    log_f, slopes, at_breaks = base.logpdf(middles), base.dlogpdf(middles), base.logpdf(breaks)
+    tops = np.maximum(np.maximum(at_breaks[:-1], at_breaks[1:]), log_f)
+    with np.errstate(all="ignore"):  # where f falls to 0 within a few floats, a tangent would tower over it
+        steepest = 2 * (tops - log_f) / np.diff(breaks)
+        panels = np.array([breaks[:-1], breaks[1:], middles, log_f, slopes.clip(-steepest, steepest), tops])
     panels = panels[:, np.isfinite(panels).all(axis=0)]
     size = 1 + BATCH // panels.shape[1]
     return np.concatenate([_integrate(base, panels, z[i : i + size]) for i in range(0, z.size, size)])
@@ -43,17 +47,17 @@ def _integrate(base: PiecewiseLaw, panels: Floats, z: Floats) -> Floats:
 
 def _within_reach(base: PiecewiseLaw, panels: Floats, z: Floats) -> Floats:
     """The panels near enough to matter, were f at its peak on them, beside f at the points themselves."""
-    left, right, _, log_f, _ = panels
+    left, right, _, log_f, _, _ = panels
     reach = np.sqrt(2 * (2 * DEPTH + max(log_f.max() - base.logpdf(z).min(), 0)))
     return panels[:, (right >= z.min() - reach) & (left <= z.max() + reach)]
 
 
 def _windows(panels: Floats, z: Floats) -> tuple[Indices, Floats, Floats, Indices]:
     """For each stretch that matters: the place of its point in z, its ends, and the rules that it needs."""
-    left, right, middle, log_f, slope = panels
+    left, right, middle, log_f, slope, top = panels
     summit = (z[:, None] + slope).clip(left, right)
     gradient = np.abs(z[:, None] + slope - summit)
-    heights = log_f + slope * (summit - middle) - (summit - z[:, None]) ** 2 / 2
+    heights = np.minimum(log_f + slope * (summit - middle), top) - (summit - z[:, None]) ** 2 / 2
     heights += np.log(np.minimum(right - left, 1 / (1 + gradient)))  # for the width that counts
     owner, panel = np.nonzero(heights >= heights.max(axis=1, keepdims=True) - DEPTH)
     summit, gradient = summit[owner, panel], gradient[owner, panel]

@@ -19,6 +19,7 @@ THRESHOLD_DRAWS = 2_000_000
 CDF_NODES, CDF_WEIGHTS = np.polynomial.legendre.leggauss(64)
 # Maxima count as one unless log f dips by this much between them: interpolation on a grid ripples by less.
 LEAST_DIP = 1e-3
+FAINTEST = 45.0  # a maximum this far below the typical log f, at 1e-20 of it, is only rounding
 FLAT = 1e-9  # values of log f this close are level, as a solver leaves them
 LEAST_SF = 1e-290  # below this a tail probability loses digits to underflow
 CURVE_POINTS = 400  # about one for every two pixels of a plot
@@ -155,6 +156,10 @@ class UnivariateLaw(Law):
         """The law on the scale where it was fitted, and that scale."""
         return self, Plain()
 
+    def interpolated_at(self) -> Floats | None:
+        """Where f is only a straight line between its values on a grid, the grid's nodes."""
+        return None
+
     def hazard(self, x: Floats) -> Floats:
         """Where sf underflows short of the support's end, the rate at which f falls stands for it."""
         log_f, sf = self.logpdf(x), self.sf(x)
@@ -196,7 +201,13 @@ class UnivariateLaw(Law):
     def modes(self) -> Floats:
         """A flat top counts once, at its middle."""
         x, log_f = self.profile
-        peaks = prominent_peaks(log_f, LEAST_DIP)
+        trusted = np.r_[0, np.flatnonzero(self.trusts(x)), x.size - 1]
+        typical = np.sort(self.logpdf(self.ppf(np.array([0.2, 0.5, 0.8]))))[1]
+        found = prominent_peaks(np.maximum(log_f[trusted], typical - FAINTEST), LEAST_DIP)
+        around = zip(
+            trusted[(found - 1).clip(0)], trusted[(found + 1).clip(0, trusted.size - 1)], strict=True
+        )
+        peaks = np.array([first + log_f[first : last + 1].argmax() for first, last in around])
         middles = np.empty(peaks.size)
         for k, peak in enumerate(peaks):
             lower = np.r_[-1, np.flatnonzero(log_f < log_f[peak] - FLAT), x.size]
@@ -204,6 +215,10 @@ class UnivariateLaw(Law):
             first, last = lower[after - 1] + 1, lower[after] - 1
             middles[k] = x[first] + (x[last] - x[first]) / 2
         return middles[np.argsort(-log_f[peaks], kind="stable")]
+
+    def trusts(self, x: Floats) -> np.ndarray:
+        """Which of the profile's points can tell one maximum from another."""
+        return np.ones(x.size, bool)
 
     @cached_property
     def profile(self) -> tuple[Floats, Floats]:

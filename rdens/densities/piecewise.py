@@ -15,7 +15,8 @@ from rdens.numerics.family import log_drops
 from rdens.numerics.panels import subdivide
 
 DEEPEST = 60.0  # breaks follow a segment until f has fallen by exp(-60), past all that a sum can see
-LEAST_CHORDS = 1000  # for a law of a few dozen panels, log f then moves by under 0.05 on each
+# With these, log f moves by under 0.05 on most chords, and jumps by under 1e-3 between any two.
+LEAST_CHORDS, CHORDS_PER_PANEL = 1000, 6
 
 
 class PiecewiseLaw(UnivariateLaw):
@@ -63,7 +64,9 @@ class PiecewiseLaw(UnivariateLaw):
         if isinstance(law, cls):
             return law
         breaks = law.breaks()
-        return cls.from_chords(subdivide(breaks, max(2, LEAST_CHORDS // breaks.size)), law.logpdf)
+        return cls.from_chords(
+            subdivide(breaks, max(CHORDS_PER_PANEL, LEAST_CHORDS // breaks.size)), law.logpdf
+        )
 
     def moved(self, origin: float, unit: float) -> "PiecewiseLaw":
         """The law of (X - origin) / unit."""
@@ -71,6 +74,9 @@ class PiecewiseLaw(UnivariateLaw):
         return PiecewiseLaw(
             (self.knots - origin) / unit, self.log_left + shift, self.log_right + shift, self.rho
         )
+
+    def interpolated_at(self) -> Floats | None:
+        return self.knots if self.rho == 1 else None
 
     def breaks(self) -> Floats:
         slabs = cut_into_slabs(self._table[:, Z], np.minimum(self._table[:, DROP], DEEPEST), self.rho)

@@ -1,11 +1,13 @@
 """The law of a new point: a fit, with tails that give room to what the sample has not shown."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from rdens.arrays import Floats
+from rdens.data.observations import Observations
 from rdens.data.sample import Sample
 from rdens.data.scales import Ends
 from rdens.densities.law import Law, UnivariateLaw
@@ -37,6 +39,12 @@ def predictive_law(law: Law, sample: Sample, bounds: Sequence[Ends]) -> Law:
         return _with_student(part, share, walls)
 
     return law.rebuilt(widened, sample)
+
+
+def stand_in(law: Law, data: Observations) -> Sample:
+    """The sample to use for intervals, which show no extreme value: the middle of their fit."""
+    quartiles = cast(UnivariateLaw, law).ppf(np.array([0.25, 0.75]))
+    return Sample(quartiles, names=data.names, reduced=(round(data.nobs), data.effective_size))
 
 
 def _with_tails(law: UnivariateLaw, sample: Sample, walls: Walls) -> Law:

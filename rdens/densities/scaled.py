@@ -57,6 +57,11 @@ class ScaledLaw(UnivariateLaw):
         x = np.unique(self._inverse(self._panels))
         return x[np.isfinite(x)]
 
+    def trusts(self, x: Floats) -> np.ndarray:
+        """A scale bends the straight lines between a grid's nodes into ripples, which are no modes."""
+        nodes = self.base.interpolated_at()
+        return super().trusts(x) if nodes is None else np.isin(x, self._inverse(nodes))
+
     def quadrature(self) -> tuple[Floats, Floats]:
         return self._inverse(self._rule[0]), self._rule[1]
 
