@@ -1,8 +1,11 @@
-"""Seeded awkward samples in two and three dimensions, for the tests and the benchmarks."""
+"""Seeded awkward samples above one dimension, for the tests and the benchmarks."""
+
+import math
+import warnings
 
 import numpy as np
 
-from rdens import RenyiFamily
+from rdens import ConvergenceWarning, KDEConvex, RenyiFamily
 
 
 def _t(rng, n, d, df):
@@ -46,12 +49,13 @@ SHAPES = {
 }
 
 
-def awkward_case(seed, largest=400):
-    """A label, and the arguments of `KDEConvex`."""
+def awkward_case(seed, largest=400, ndims=None):
+    """A label, and the arguments of `KDEConvex`. The largest sample halves with each dimension above two."""
     rng = np.random.default_rng(seed)
     d = 3 if rng.random() < 0.25 else 2
+    d = d if ndims is None else ndims[seed % len(ndims)]
     shape = list(SHAPES)[seed % len(SHAPES)]
-    n = int(np.exp(rng.uniform(np.log(d + 1), np.log(largest if d == 2 else largest / 2))))
+    n = int(np.exp(rng.uniform(np.log(d + 1), np.log(largest / 2 ** (d - 2)))))
     x = SHAPES[shape](rng, n, d)
     while np.linalg.matrix_rank(x - x[0], tol=1e-10) < d:
         x = np.vstack((x, SHAPES[shape](rng, d + 1, d)))
@@ -89,3 +93,42 @@ def audit(res, x, weights=None):
     planes = np.linalg.solve(lifted[res.simplices], g[res.simplices][:, :, None])[:, :, 0]
     concavity = ((lifted @ planes.T - g[:, None]) / (np.abs(lifted) @ np.abs(planes).T)).max()
     return abs(masses.sum() - 1), np.abs(mean).max(), concavity
+
+
+def sampled_audit(res, x, weights=None, draws=40_000):
+    """The errors in mass and mean, in standard errors, by sampling `pdf`; and the worst concavity on chords."""
+    rng, d, family = np.random.default_rng(0), res.ndim, RenyiFamily(res.alpha)
+    corners, centre = res.knots[res.simplices], np.average(x, 0, weights)
+    volumes = np.abs(np.linalg.det(corners[:, 1:] - corners[:, :1])) / math.factorial(d)
+    # Draws lean away from a simplex's thin corners, by as much as f falls there.
+    g = res.params[res.simplices]
+    low = g.min(axis=1, keepdims=True)
+    leans = 1 + (g - low) / (1 if res.alpha == 1 else np.abs((res.alpha - 1) * low) + 1e-300)
+    chances = volumes * family.link(low[:, 0]) / leans.prod(axis=1)
+    chances = 0.9 * chances / chances.sum() + 0.1 / len(chances)
+    which = rng.choice(len(chances), draws, p=chances)
+    shares = rng.exponential(size=(draws, d + 1)) / leans[which]
+    shares /= shares.sum(axis=1, keepdims=True)
+    points = centre + np.einsum("si,sij->sj", shares, corners[which] - centre)
+    leaning = (leans[which] / (leans[which] * shares).sum(axis=1, keepdims=True)).prod(axis=1)
+    masses = res.pdf(points) * volumes[which] / (chances[which] * leaning)
+    errors = np.column_stack((masses - 1, masses[:, None] * (points - centre)))
+    scores = np.abs(errors.mean(axis=0)) / (errors.std(axis=0) / math.sqrt(draws) + 1e-7)
+    ends = points[masses > 0][: draws // 4 * 2]
+    a, b, t = ends[:-1], ends[1:], rng.random((len(ends) - 1, 1))
+    at_a, at_b, between = (family.inverse_link(res.pdf(p)) for p in (a, b, a + t * (b - a)))
+    chord = at_a + t[:, 0] * (at_b - at_a)
+    sizes = np.abs(at_a) + np.abs(at_b) + (res.alpha == 1)
+    return scores[0], scores[1:].max(), ((between - chord) / sizes).max()
+
+
+def proof_audit(x, alpha, weights=None):
+    """The default proof, and by how much it and a two-round fit's proof lie below a longer run's objective."""
+    model = KDEConvex(x, alpha, weights=weights)
+    res = model.fit()
+    exact = res.certificate.prove()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        early, longer = model.fit(maxiter=2), model.fit(tol=1e-8, start=res, maxiter=25)
+    best, scale = min(res.primal_value, longer.primal_value), 1 if alpha == 1 else abs(res.primal_value)
+    return exact, (best - exact.dual_value) / scale, (best - early.certificate.prove().dual_value) / scale
