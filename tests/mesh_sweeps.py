@@ -96,7 +96,7 @@ def audit(res, x, weights=None):
 
 
 def sampled_audit(res, x, weights=None, draws=40_000):
-    """The errors in mass and mean, in standard errors, by sampling `pdf`; and the worst concavity on chords."""
+    """The errors in mass and mean, in standard errors, by sampling `pdf`; the worst concavity on chords."""
     rng, d, family = np.random.default_rng(0), res.ndim, RenyiFamily(res.alpha)
     corners, centre = res.knots[res.simplices], np.average(x, 0, weights)
     volumes = np.abs(np.linalg.det(corners[:, 1:] - corners[:, :1])) / math.factorial(d)
@@ -123,7 +123,7 @@ def sampled_audit(res, x, weights=None, draws=40_000):
 
 
 def proof_audit(x, alpha, weights=None):
-    """The default proof, and by how much it and a two-round fit's proof lie below a longer run's objective."""
+    """The default proof, and how far its bound and a two-round fit's lie below a longer run's objective."""
     model = KDEConvex(x, alpha, weights=weights)
     res = model.fit()
     exact = res.certificate.prove()

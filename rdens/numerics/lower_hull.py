@@ -17,9 +17,10 @@ from scipy import linalg
 from scipy.spatial import cKDTree
 
 from rdens.arrays import Floats, Indices, kernel, leaf_kernel
+from rdens.numerics.location import ROUNDING
 from rdens.numerics.mesh import signed_volumes, vertex_codes
 
-ON_WALL = 1e-9  # for a point's size: above the rounding of shifted data, and below any real distance
+ON_WALL = 1e-9  # in standard coordinates: above the rounding of shifted data, and below any real distance
 FULL, SPOILED = -1, -2
 VISITED, VISIBLE = 0, 1  # added to a facet's stamp
 
@@ -246,9 +247,9 @@ def _build(facets: Facets, lifted: Floats, codes: np.ndarray, order: Indices, in
     used, spares = ndim + 2, 0
     floor: Slot = ndim + 1
     for step in range(ndim + 1, order.size):
-        vertex, point, margin = order[step], lifted[order[step]], 0.0
-        for j in range(ndim + 1):
-            margin += ON_WALL * abs(point[j])
+        vertex, point, margin = order[step], lifted[order[step]], ON_WALL
+        for j in range(ndim):
+            margin += ROUNDING * abs(point[j])
         start, visible = _visible_facet(facets, floor, point, margin)
         if not visible:
             floor = start

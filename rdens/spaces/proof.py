@@ -11,7 +11,7 @@ class Proof(NamedTuple):
     """An average of triangulations of the hull, and the transform u at its nodes, in the fit's unit.
 
     The `simplices` are right-handed rows of node numbers, and `counts` says how many of the triangulations
-    hold each. The nodes are the sample's distinct points. Of a large sample they are instead the centres
+    hold each. The nodes are the sample's distinct points. If points are pooled, they are the centres
     of mass of `groups`, which then holds the node number of each distinct point, and is otherwise empty.
     The `goal` is the gap that the search aimed at, which it may have missed.
     """

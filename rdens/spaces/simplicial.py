@@ -107,7 +107,8 @@ class CreaseOperator(Operator):
         for share in CHORD_SHARES:
             along = self.mesh.interpolate(u, points + share * (points[others] - points), extend=True)
             chord = u + share * (u[others] - u)
-            worst = max(worst, np.max((along - chord) / (sizes + sizes[others])) - self._chord_allowance)
+            excess = along - chord - 1e-15 * sizes.max()  # beside a huge value, interpolation rounds
+            worst = max(worst, np.max(excess / (sizes + sizes[others])) - self._chord_allowance)
         return float(worst)
 
     @property

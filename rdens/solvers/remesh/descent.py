@@ -23,9 +23,10 @@ from rdens.numerics.simplex_integrals import hat_masses, log_power_mean
 from rdens.solvers.remesh.tally import Tally
 
 # A rate is the step in log f at a point whose mass is off by its whole weight.
-FASTEST = 0.15  # the most that a boost may make of a rate, short of Newton's step under momentum
+FASTEST = 0.15  # the rate of a point with no noise: just short of Newton's step under momentum
 EDGE = 0.1  # where alpha > 1, about the mean of f^rho under the hat of a point at which f is 0
 RUNAWAY = 0.03  # a rise in F this large means that the jitter feeds on itself, and the rate must fall
+NEIGHBOURS = 9  # enough for the median of their weights to be steady
 MEMORY = 0.85  # of the running mean of a point's squared noise
 MOMENTUM, LOOKAHEAD = 0.9, 1.2  # these move the noise to high frequencies, where an average cancels it
 BUMP_CAP = 0.05  # a bump over k points has k times the rate, up to this, since bumps of all sizes add up
@@ -74,6 +75,9 @@ class Descent:
     ) -> None:
         self.hull, self.weights, self.unit, self.rho, self._advance = hull, weights, unit, rho, advance
         self._rng = np.random.default_rng(0)
+        # A light point that is seen takes the mass of its heavier neighbours, which must not fling it away.
+        neighbours = cKDTree(hull.points).query(hull.points, min(NEIGHBOURS, u.size))[1]
+        self._usual_masses = np.maximum(weights, np.median(weights[neighbours], axis=1))
         self.best_u, self.best_value, self.safe_rate = u, math.inf, math.inf
         self._restart()
         self.probe(self.u)
@@ -86,17 +90,18 @@ class Descent:
         """Go back to the best heights seen, at rest."""
         self.u = self._jiggled(self.best_u, 1e-7)  # a fit is flat in places, and hulls need generic heights
         self._velocity, self._last_gradient = np.zeros((2, self.u.size))
-        self._boosts, self._noise = np.ones((2, self.u.size))
+        self._inertias, self._noise = self._usual_masses, self._usual_masses**2
 
     def settle(self, first_rate: float, last_rate: float, steps: int) -> None:
-        """Descend at a falling rate, boosting each point by as much as its gradient is free of noise."""
+        """Descend at a falling rate, and give each point an inertia as large as the noise in its gradient."""
         for rate in np.geomspace(first_rate, last_rate, steps):
             probe = self.probe(self.u)
             gradient = probe.gradient
-            change = np.minimum(np.abs(gradient - self._last_gradient) / self.weights, 1e3)
-            hidden = gradient >= self.weights  # its gradient is steady only until it is next seen
-            self._noise = MEMORY * self._noise + (1 - MEMORY) * np.maximum(change**2, hidden + 1e-30)
-            self._boosts, self._last_gradient = np.clip(self._noise**-0.5, 1, FASTEST / rate), gradient
+            hidden = gradient >= self.weights  # then the gradient is steady only until the point is next seen
+            change = np.where(hidden, self._usual_masses, gradient - self._last_gradient)
+            self._noise, self._last_gradient = MEMORY * self._noise + (1 - MEMORY) * change**2, gradient
+            least = rate / FASTEST * np.maximum(self.weights, self.weights - gradient)
+            self._inertias = np.maximum(np.minimum(np.sqrt(self._noise), self._usual_masses), least)
             self._step(probe, rate)
 
     def hold(self, rate: float, steps: int, tally: Tally | None = None) -> Average:
@@ -150,7 +155,7 @@ class Descent:
             return
         roots, affine = np.sqrt(bases), self._affine
         bump_rates = np.minimum(rate * self._bump_sizes, BUMP_CAP) / self._bump_weights
-        push = rate * self._boosts * bases * gradient / self.weights
+        push = rate * bases * gradient / self._inertias
         push += roots * (self._spread @ (bump_rates * (self._gather @ (roots * gradient))))
         tilt = affine @ np.linalg.solve((affine.T * (self.weights / bases)) @ affine, affine.T @ gradient)
         room = 0.5 * bases / max(1.0, abs(self.rho)) + 0.25 * (self.rho >= 0) * np.maximum(self.u, 0.0)

@@ -5,24 +5,22 @@ from collections.abc import Iterator
 from typing import NamedTuple, cast
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from rdens.arrays import Floats, Indices
 from rdens.certificate import certify
 from rdens.certificate.proof import proven
 from rdens.numerics.frame import magnification
-from rdens.numerics.hull import Hull
 from rdens.problem import Problem
 from rdens.progress import progress_bar
 from rdens.solvers.remesh.cloud import Cloud
 from rdens.solvers.remesh.descent import Descent
+from rdens.solvers.remesh.pooling import pool
 from rdens.solvers.remesh.schedule import Schedule
 from rdens.solvers.remesh.tally import Tally, balance
 from rdens.spaces.base import Fit
-from rdens.spaces.proof import Proof, pooled
+from rdens.spaces.proof import Proof
 from rdens.spaces.triangulation import Triangulation
 
-MOST_NODES, POOLED_NODES = 50_000, 20_000  # more points are pooled, which costs about 1e-4 in the plane
 MOST_ENTRIES = 2e7  # of a stage's Hessians, for another to follow; the last then take under 500 MB
 AIM = 0.9  # of the goal, leaving the rest for the last residual and the estimate's error
 RESIDUAL = 0.003  # times the goal; the check charges about (d + 1)^2 times the residual
@@ -42,10 +40,9 @@ def find_proof(problem: Problem, fit: Fit, goal: float, progress: bool | None) -
     """A proof that the fit's `relative_gap` is within `goal`; or else the best proof that was found."""
     space, on_mesh = cast(Triangulation, fit.space), certify(problem, fit)
     cloud = Cloud(problem, space.frame)
-    groups = _groups(cloud)
-    nodes, weights = pooled(cloud.points, cloud.weights, groups)
-    hull, weights = Hull(nodes) if groups.size else cloud.hull, cloud.floored(weights, goal)
-    start, unit = space.mesh.interpolate(fit.u, nodes, extend=True), fit.unit * magnification(cloud.frame)
+    hull, weights, groups = pool(cloud, goal)
+    start = space.mesh.interpolate(fit.u, hull.points, extend=True)
+    unit = fit.unit * magnification(cloud.frame)
     found: list[tuple[float, Proof]] = []
     with progress_bar(progress, "Proving", " hulls") as advance:
         for stage in _promising_stages(Descent(hull, weights, start, unit, fit.rho, advance), goal):
@@ -81,17 +78,6 @@ def _promising_stages(descent: Descent, goal: float) -> Iterator[Stage]:
             break
     if untried is not None:
         yield untried
-
-
-def _groups(cloud: Cloud) -> Indices:
-    """Each point's node, or nothing for a small sample. The hull's corners stay alone, to keep the hull."""
-    corners = cloud.hull.corners
-    if len(cloud.points) - corners.size <= MOST_NODES:
-        return np.zeros(0, np.int64)
-    centres = cloud.with_candidates(corners, POOLED_NODES)[corners.size :]
-    nearest = centres[cKDTree(cloud.points[centres]).query(cloud.points)[1]]
-    nearest[corners] = corners
-    return np.unique(nearest, return_inverse=True)[1]
 
 
 def _in_sample_order(proof: Proof, order: Indices) -> Proof:

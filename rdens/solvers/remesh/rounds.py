@@ -23,6 +23,7 @@ from rdens.progress import progress_bar
 from rdens.solvers.options import SAFETY, Options
 from rdens.solvers.remesh.cloud import Cloud, MeshFit, Round
 from rdens.solvers.remesh.descent import Descent
+from rdens.solvers.remesh.pooling import pool
 from rdens.solvers.remesh.schedule import Schedule
 from rdens.spaces.base import NATIVE_TOL, Fit, Report
 from rdens.spaces.triangulation import Triangulation
@@ -122,16 +123,18 @@ class Search:
         if self.is_over:
             return
         cloud, fit, goal = self.cloud, self.best, max(self.limit, FINEST_GAP)
-        start = fit.mesh.interpolate(fit.u, cloud.points, extend=True)
+        hull, weights, groups = pool(cloud, goal)
+        start = fit.mesh.interpolate(fit.u, hull.points, extend=True)
         note = lambda: self._advance(f"gap {self.gain:.1e}, limit {self.limit:.0e}")  # noqa: E731
-        descent = Descent(cloud.hull, cloud.floored(cloud.weights, goal), start, fit.unit, cloud.rho, note)
+        descent = Descent(hull, weights, start, fit.unit, cloud.rho, note)
         schedule = Schedule(descent, goal, cold=self._is_cold)
         while True:
             average = schedule.run()
             self.rounds, self.gain = self.rounds + 1, abs(descent.best_value - average.bound) / average.scale
             if self.is_over or self.gain <= goal or not schedule.adapt(average, self.gain, goal):
                 break
-        self.best = min(fit, cloud.beneath(descent.best_u), key=lambda found: found.score)
+        u = descent.best_u[groups] if groups.size else descent.best_u
+        self.best = min(fit, cloud.beneath(u), key=lambda found: found.score)
         self._level = float(np.fmin(0.1 * self.gain, COLD))
         _check_peak(cloud, self.best)
 

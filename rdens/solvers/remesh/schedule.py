@@ -42,8 +42,8 @@ class Schedule:
         self._stalled = 0 if gap < 2 / 3 * self._least_gap else self._stalled + 1
         self._least_gap, heat = min(gap, self._least_gap), 1.0
         self.rate = min(self.rate, self._descent.safe_rate)
-        if gap > 2 * average.imbalance:
-            self.rate *= np.clip(0.3 * goal / (gap - average.imbalance), 0.2, 0.6)
+        if gap > 2 * average.imbalance or self._stalled:
+            self.rate *= np.clip(0.3 * goal / gap, 0.2, 0.6)
             self.steps = round(1.3 * self.steps)
         else:
             self.steps = round(self.steps * np.clip(1.4 * math.sqrt(average.imbalance / goal), 1.5, 3))
