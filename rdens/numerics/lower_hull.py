@@ -13,14 +13,15 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import linalg
-from scipy.spatial import cKDTree
+from scipy.linalg import lapack
 
 from rdens.arrays import Floats, Indices, kernel, leaf_kernel
 from rdens.numerics.location import ROUNDING
 from rdens.numerics.mesh import signed_volumes, vertex_codes
 
 ON_WALL = 1e-9  # in standard coordinates: above the rounding of shifted data, and below any real distance
+GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples, modulo 1, stand in for random numbers
+BATCH_GROWTH = 4  # faster growth would shorten the walks, but enlarge the cavities
 FULL, SPOILED = -1, -2
 VISITED, VISIBLE = 0, 1  # added to a facet's stamp
 
@@ -82,13 +83,17 @@ class LowerHulls:
 def _insertion_order(points: Floats) -> Indices:
     """A fat simplex; then growing random batches, which keep cavities small, each in spatial order."""
     size, ndim = points.shape
-    rays = np.column_stack((points, np.ones(size)))
-    rays /= np.abs(rays).sum(axis=1, keepdims=True) ** 1.5  # so that outliers are the last resort
-    nearby = cKDTree(points, leafsize=4, balanced_tree=False, compact_nodes=False).indices
-    batches = np.empty(size)
-    batches[nearby] = np.floor(np.log(np.arange(1, size + 1) * 0.6180339887498949 % 1) / math.log(4))
-    batches[linalg.qr(rays.T, mode="r", pivoting=True, check_finite=False)[1][: ndim + 1]] = -np.inf
-    return nearby[batches[nearby].argsort(kind="stable")].astype(np.int64)
+    rays = np.vstack((points.T, np.ones(size)))
+    rays /= np.abs(rays).sum(axis=0) ** 1.5  # so that outliers are the last resort
+    # Strips along the last axis, run through back and forth, about as wide as the points are apart.
+    squashed, strips = 0.5 + 0.5 * points.T / (1 + np.abs(points.T)), 0.5 * size ** (1 / ndim)
+    places = squashed[-1]
+    for axis in range(ndim - 2, -1, -1):
+        strip = (squashed[axis] * strips).astype(np.int64)
+        places = (strip + np.where(strip & 1, 1 - places, places)) / (strips + 1)
+    batches = np.floor(np.log(np.arange(1, size + 1) * GOLDEN % 1) / math.log(BATCH_GROWTH))
+    batches[lapack.dgeqp3(rays)[1][: ndim + 1] - 1] = -size
+    return (batches + places).argsort()
 
 
 def _empty_facets(ndim: int, capacity: int) -> Facets:

@@ -32,12 +32,7 @@ def second_moments(u: Floats, simplices: Indices, volumes: Floats, power: float,
 
 def hat_masses(u: Floats, simplices: Indices, volumes: Floats, rho: float, accuracy: float = 1e-16) -> Floats:
     """The mass of f under each vertex's hat function, to a relative `accuracy`."""
-    masses = np.zeros(u.size)
-    wide = sum_series(series(1.0, rho, simplices.shape[1] - 1, 1, accuracy), u, simplices, volumes, 1, masses)
-    if wide.size:
-        rest = simplices[wide]
-        masses += _masses(u, rest, _by_knot_insertion(u, rest, volumes[wide], 1.0 - rho, rho), rho)
-    return masses
+    return _first_moments(u, simplices, volumes, 1.0, rho, accuracy)
 
 
 def hat_integrals(u: Floats, simplices: Indices, volumes: Floats, rho: float) -> tuple[Floats, Floats]:
@@ -46,18 +41,42 @@ def hat_integrals(u: Floats, simplices: Indices, volumes: Floats, rho: float) ->
     return _masses(u, simplices, hessians, rho), hessians
 
 
+@leaf_kernel
+def add_hessian_product(hessians: Floats, simplices: Indices, vector: Floats, out: Floats) -> None:
+    """Add to `out` the product of a vector with the sum of the simplices' Hessians."""
+    for s in range(len(simplices)):
+        for i in range(simplices.shape[1]):
+            total = 0.0
+            for j in range(simplices.shape[1]):
+                total += hessians[s, i, j] * vector[np.uint64(simplices[s, j])]
+            out[np.uint64(simplices[s, i])] += total
+
+
 def log_power_mean(u: Floats, simplices: Indices, volumes: Floats, power: float, rho: float) -> float:
     """log(mean of f^power) / power over the mesh, which tends to the mean of log f at power 0."""
     if abs(power) < 1e-5:
         below, above = (log_power_mean(u, simplices, volumes, end, rho) for end in (-1e-5, 1e-5))
         return below + (above - below) * (power + 1e-5) / 2e-5
-    return float(np.log(second_moments(u, simplices, volumes, power, rho).sum() / volumes.sum())) / power
+    return float(np.log(_first_moments(u, simplices, volumes, power, rho).sum() / volumes.sum())) / power
 
 
 def anchored(u: Floats, simplices: Indices, volumes: Floats, rho: float) -> tuple[Floats, float]:
     """The same shape of f with min u = 0, and the unit that gives it mass 1."""
     u = (u - u.min()) / (1 - rho * u.min())
-    return u, float(second_moments(u, simplices, volumes, 1.0, rho).sum())
+    return u, float(hat_masses(u, simplices, volumes, rho).sum())
+
+
+def _first_moments(
+    u: Floats, simplices: Indices, volumes: Floats, power: float, rho: float, accuracy: float = 1e-16
+) -> Floats:
+    """The integral of f^power under each vertex's hat function."""
+    ndim, out = simplices.shape[1] - 1, np.zeros(u.size)
+    wide = sum_series(series(power, rho, ndim, 1, accuracy), u, simplices, volumes, 1, out)
+    if wide.size:
+        integrate = _by_knot_insertion if ndim else second_moments
+        moments = integrate(u, simplices[wide], volumes[wide], power, rho)
+        out += np.bincount(simplices[wide].ravel(), np.einsum("sij->si", moments).ravel(), u.size)
+    return out
 
 
 def _by_knot_insertion(u: Floats, simplices: Indices, volumes: Floats, power: float, rho: float) -> Floats:

@@ -9,11 +9,12 @@ from scipy import sparse
 from rdens.arrays import Floats, Indices, leaf_kernel
 from rdens.numerics.frontal import FrontalCholesky
 from rdens.numerics.mesh import Creases
-from rdens.numerics.simplex_integrals import hat_integrals
+from rdens.numerics.simplex_integrals import add_hessian_product, hat_integrals
 from rdens.solvers import interior_point as ipm
 
 PROBES = 32  # the trace is then within about a quarter of its square root
 NEAREST_POLE = 1e-10  # of f, in 1 - rho u; any closer and rounding swamps the integrals
+NEGLIGIBLE = 1e-9  # an error in F below what any solve asks for that is not strict
 GIVE = 1e-9  # a crease any stiffer would round the Hessian out of the normal equations
 
 
@@ -64,12 +65,12 @@ class MeshSystem:
         if points is not None and points.shape[1] > 2:
             self._factors = FrontalCholesky(self._matrix, points)
         self.curvatures, self._damping = np.empty((2, size))
-        self._give = np.zeros(count)
+        self._give, self._anchor = np.zeros(count), np.full(size, np.nan)
 
     def linearise(self, u: Floats, h: Floats) -> tuple[float, float]:
         if self.rho < 0 and self.rho * u.min() > 1 - NEAREST_POLE:  # an atom is forming: give up
             return math.inf, math.inf
-        self.masses, self._hessians = hat_integrals(u, self.simplices, self.volumes, self.rho)
+        self._integrate(u)
         self._descent = self.creases.transposed(h, u.size) + self.masses - self.weights
         self.rows[ipm.JUMP] = self.creases.of(u)
         if self.strict:
@@ -79,6 +80,15 @@ class MeshSystem:
             u, self._descent, self.simplices, self._hessians, self.curvatures, self._damping
         )
         return first if self.strict else second, second
+
+    def _integrate(self, u: Floats) -> None:
+        """Set the masses and Hessians. Near where they were last integrated, a linear update will do."""
+        if self.strict or not _linear_error(u, self._anchor, self.weights, self.rho) < NEGLIGIBLE:
+            self.masses, self._hessians = hat_integrals(u, self.simplices, self.volumes, self.rho)
+            self._anchor, self._anchor_masses = u, self.masses
+        else:
+            self.masses = self._anchor_masses.copy()
+            add_hessian_product(self._hessians, self.simplices, self._anchor - u, self.masses)
 
     def factorise(self, theta: Floats) -> None:
         self._stiffness = 1 / (theta + self._give)
@@ -128,6 +138,16 @@ def _assess(
         first += abs(descent[v]) * scale
         second += descent[v] ** 2 / (curvatures[v] + pull + 1e-300)
     return first, second
+
+
+@leaf_kernel
+def _linear_error(u: Floats, anchor: Floats, weights: Floats, rho: float) -> float:
+    """About how far F's minimum moves if the masses are linear from the anchor: the error in mass, squared."""
+    total = 0.0
+    for v in range(u.size):
+        change = (u[v] - anchor[v]) * max(1.0, abs(rho)) / max(1.0 - rho * u[v], 0.01)  # in log f, or more
+        total += (weights[v] + 1e-4 / u.size) * change**4 / 8
+    return total
 
 
 @leaf_kernel

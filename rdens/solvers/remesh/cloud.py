@@ -24,7 +24,7 @@ STEEPEST = 1e9  # a slope of u beyond which the hull cannot be trusted
 CANDIDATES = 2.0  # for each vertex; more slow a round by more than they add to its gain
 TAILS = 0.3  # how strongly the candidates favour the tails, where a larger share of the points are knots
 SHAKE = 0.01  # times the root of the level; much more destroys the mesh's memory, and the rounds jam
-GUIDE, SPRING = 0.6, 2.0  # the guide's size beside the random moves, and its springs' beside the Hessian
+GUIDE, SPRING = 1.2, 2.0  # the guide's size beside the random moves, and its springs' beside the Hessian
 FIRST_GAP, FIRST_ROOM = 20.0, 0.1  # the interior-point method's start, by the level and by its root
 HEAVIEST_FLOOR = 1e-10  # under a weight; the certificate's tolerance is a hundred times this
 

@@ -81,7 +81,7 @@ def default_gap(size: float) -> float:
 
 def patience(limit: float) -> int:
     """The number of last rounds that the limit is held against: the smallest gains take longest to find."""
-    return min(max(round(0.015 * limit**-0.45), 4), 20)
+    return min(max(round(20 * (1e-7 / limit) ** 0.75), 4), 20)
 
 
 class Search:

@@ -5,7 +5,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from rdens.arrays import Floats, Indices, leaf_kernel
 from rdens.numerics.mesh import vertex_codes
-from rdens.numerics.simplex_integrals import hat_integrals, hat_masses
+from rdens.numerics.simplex_integrals import add_hessian_product, hat_integrals, hat_masses
 
 NEWTON_STEPS = 40  # a point that few triangulations hold takes a step for each doubling of its height
 SLOW = 0.2  # a step that leaves more than this share of the error calls for a fresh Hessian
@@ -78,7 +78,7 @@ def _newton_step(u: Floats, excess: Floats, simplices: Indices, hessians: Floats
 
     def times_hessian(vector: Floats) -> Floats:
         product = damping * scales * vector
-        _add_products(hessians, simplices, scales * vector, product)
+        add_hessian_product(hessians, simplices, scales * vector, product)
         return scales * product
 
     operator = LinearOperator((u.size, u.size), times_hessian, dtype=float)
@@ -111,13 +111,3 @@ def _find(
             length += 1
         rows[s] = table[slot]
     return length
-
-
-@leaf_kernel
-def _add_products(hessians: Floats, simplices: Indices, vector: Floats, out: Floats) -> None:
-    for s in range(len(simplices)):
-        for i in range(simplices.shape[1]):
-            total = 0.0
-            for j in range(simplices.shape[1]):
-                total += hessians[s, i, j] * vector[np.uint64(simplices[s, j])]
-            out[np.uint64(simplices[s, i])] += total
