@@ -34,6 +34,7 @@ ACCURACY = 0.3  # times the level; stopping short leaves the creases that press 
 HIGHEST_PEAK = 1e7  # f^rho's mean over its value at the mode; no fit without an atom has come near
 COARSE_ROUNDS = 2  # before descent, which is slow to find the scale of heavy tails
 FINEST_GAP = 1e-6  # below it, descent's steps grow faster than shaken rounds
+LONGEST_STAGE = 600  # steps; a sample that needs more, for its outliers or weights, is quicker shaken
 POLISH_LEVEL = 1e-4  # the interior-point method restarts best from about this far
 POLISH_TRIES = 5
 
@@ -131,7 +132,8 @@ class Search:
         while True:
             average = schedule.run()
             self.rounds, self.gain = self.rounds + 1, abs(descent.best_value - average.bound) / average.scale
-            if self.is_over or self.gain <= goal or not schedule.adapt(average, self.gain, goal):
+            is_done = self.is_over or self.gain <= goal
+            if is_done or not schedule.adapt(average, self.gain, goal) or schedule.steps > LONGEST_STAGE:
                 break
         u = descent.best_u[groups] if groups.size else descent.best_u
         self.best = min(fit, cloud.beneath(u), key=lambda found: found.score)
