@@ -1,7 +1,6 @@
 """Running independent tasks through joblib, in order and with a progress bar."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from rdens.progress import progress_bar
@@ -22,22 +21,8 @@ def run_tasks(
     except ValueError:  # the multiprocessing backend returns all results at once, and cannot send a lambda
         run, function = Parallel(n_jobs), wrap_non_picklable_objects(function)
     results = []
-    with _hearing_interrupts(), progress_bar(progress, name, " batches", len(tasks)) as advance:
+    with progress_bar(progress, name, " batches", len(tasks)) as advance:
         for result in run(delayed(function)(*task) for task in tasks):
             results.append(result)
             advance()
     return results
-
-
-@contextmanager
-def _hearing_interrupts() -> Iterator[None]:
-    """Ctrl-C during a compiled kernel that returns an array arrives wrapped in SystemErrors. Unwrap it."""
-    try:
-        yield
-    except SystemError as error:
-        cause: BaseException | None = error
-        while isinstance(cause, SystemError):
-            cause = cause.__cause__ or cause.__context__
-        if isinstance(cause, KeyboardInterrupt):
-            raise KeyboardInterrupt from None
-        raise

@@ -13,14 +13,32 @@ def is_interactive() -> bool:
 
 
 @contextmanager
+def _hearing_interrupts() -> Iterator[None]:
+    """Ctrl-C during a compiled kernel that returns an array arrives wrapped in SystemErrors. Unwrap it."""
+    try:
+        yield
+    except SystemError as error:
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__ or cause.__context__
+        if isinstance(cause, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        raise
+
+
+@contextmanager
 def progress_bar(wanted: bool | None, name: str, unit: str, total: int | None = None) -> Iterator[Callable]:
     """Yield `advance(note="")`. With `wanted=None`, a terminal or notebook gets a bar after two seconds."""
     if not (is_interactive() if wanted is None else wanted):
-        yield lambda note="": None
+        with _hearing_interrupts():
+            yield lambda note="": None
         return
     from tqdm import tqdm
 
-    with tqdm(desc=name, unit=unit, total=total, delay=0 if wanted else DELAY, leave=bool(wanted)) as bar:
+    with (
+        _hearing_interrupts(),
+        tqdm(desc=name, unit=unit, total=total, delay=0 if wanted else DELAY, leave=bool(wanted)) as bar,
+    ):
 
         def advance(note: str = "") -> None:
             bar.set_postfix_str(note, refresh=False)

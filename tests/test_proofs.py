@@ -121,7 +121,7 @@ def test_no_heights_can_raise_the_bound_above_the_optimum(alpha):
 def test_pooled_points_still_give_a_bound(monkeypatch):
     monkeypatch.setattr(pooling, "MOST_NODES", 500)
     monkeypatch.setattr(pooling, "POOLED_NODES", 500)
-    exact = KDEConvex(normal(1500), 1).fit().certificate.prove(5e-3)
+    exact = KDEConvex(normal(1500), 1).fit().certificate.prove(2e-2)
     assert exact.passed and exact.proof.u.size < 600 and exact.duality_gap > 0
 
 

@@ -159,7 +159,7 @@ def test_the_progress_bar_shows_only_when_wanted(capsys):
 
 def test_thousands_of_points_in_convex_position():
     angles = np.linspace(0, 2 * np.pi, 3000, endpoint=False)
-    res = KDEConvex(np.column_stack((np.cos(angles), np.sin(angles)))).fit()
+    res = KDEConvex(np.column_stack((np.cos(angles), np.sin(angles))), 0.5).fit()
     np.testing.assert_allclose(res.fittedvalues, 1 / np.pi, rtol=1e-4)
 
 

@@ -45,6 +45,15 @@ def test_moments_match_divided_differences(ndim, rho):
         np.testing.assert_allclose(found, exact, rtol=1e-9)
 
 
+@pytest.mark.parametrize("step", [2.0, 2.5, 3.0, 8.0])
+@pytest.mark.parametrize("rho", [-0.5, -0.25, -1 / 6])
+def test_wide_simplices_in_six_dimensions(step, rho):
+    """One step between levels runs through the longest series that a segment's moments use."""
+    u, power = np.array([0, 0, step, step, step, 90, 200]) * -0.25 / rho, 1.0 - rho
+    found = second_moments(u, np.arange(7)[None], np.ones(1), power, rho)[0].diagonal()
+    np.testing.assert_allclose(found, [exact_moment(u, i, i, power, rho) for i in range(7)], rtol=1e-9)
+
+
 @pytest.mark.parametrize("ndim", [2, 3])
 def test_interpolation_matches_scipy_and_binning_is_its_transpose(ndim):
     rng = np.random.default_rng(0)

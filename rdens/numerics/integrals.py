@@ -11,7 +11,7 @@ import numpy as np
 from rdens.arrays import Floats, leaf_kernel
 from rdens.numerics.family import box_cox, height, log_drop
 
-RECIPROCALS = 1.0 / np.arange(1.0, 65.0)
+RECIPROCALS = 1.0 / np.arange(1.0, 257.0)
 MASS, DIAGONAL, UPPER = range(3)
 
 
@@ -25,7 +25,7 @@ def segment_moments(z: float, power: float, rho: float, out: Floats) -> None:
     if z * max(abs(power), 4.0 * abs(rho)) <= 0.04 * count * count:  # higher moments cancel sooner
         # The binomial series gives the last moment and the far end; the recurrence is stable downwards.
         term, far_end, moment = 1.0, 1.0, RECIPROCALS[count - 1]
-        for n in range(48):
+        for n in range(RECIPROCALS.size - count):  # six dimensions need up to 200 terms
             term *= (n * rho - power) * z * RECIPROCALS[n]
             far_end += term
             moment += term * RECIPROCALS[np.uint64(n + count)]

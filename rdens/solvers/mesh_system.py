@@ -142,7 +142,7 @@ def _assess(
 
 @leaf_kernel
 def _linear_error(u: Floats, anchor: Floats, weights: Floats, rho: float) -> float:
-    """About how far F's minimum moves if the masses are linear from the anchor: the error in mass, squared."""
+    """About how far min F moves if the masses are linear from the anchor: their error, squared."""
     total = 0.0
     for v in range(u.size):
         change = (u[v] - anchor[v]) * max(1.0, abs(rho)) / max(1.0 - rho * u[v], 0.01)  # in log f, or more

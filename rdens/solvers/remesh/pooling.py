@@ -12,7 +12,7 @@ from rdens.numerics.hull import TWINS, Hull
 from rdens.solvers.remesh.cloud import Cloud
 from rdens.spaces.proof import pooled
 
-MOST_NODES, POOLED_NODES = 50_000, 20_000  # more points are pooled, which costs about 1e-4 in the plane
+MOST_NODES, POOLED_NODES = 50_000, 20_000  # more points are pooled, which costs about 2e-4 in the plane
 
 
 class Nodes(NamedTuple):

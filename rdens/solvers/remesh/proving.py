@@ -43,9 +43,11 @@ def find_proof(problem: Problem, fit: Fit, goal: float, progress: bool | None) -
     hull, weights, groups = pool(cloud, goal)
     start = space.mesh.interpolate(fit.u, hull.points, extend=True)
     unit = fit.unit * magnification(cloud.frame)
+    # Pooling lowers the objective, so the fit starts this much further from any bound on the nodes.
+    lost = max(float(space.discretise(problem).weights @ fit.u - weights @ start), 0.0) * bool(groups.size)
     found: list[tuple[float, Proof]] = []
     with progress_bar(progress, "Proving", " hulls") as advance:
-        for stage in _promising_stages(Descent(hull, weights, start, unit, fit.rho, advance), goal):
+        for stage in _promising_stages(Descent(hull, weights, start, unit, fit.rho, advance), lost, goal):
             simplices, counts, volumes = stage.tally.totals()
             u = balance(stage.u, weights, simplices, volumes, fit.rho, RESIDUAL * min(goal, 1.0))
             proof = _in_sample_order(Proof(simplices, counts, u, groups, goal), cloud.order)
@@ -56,10 +58,10 @@ def find_proof(problem: Problem, fit: Fit, goal: float, progress: bool | None) -
     return found[0][1]
 
 
-def _promising_stages(descent: Descent, goal: float) -> Iterator[Stage]:
+def _promising_stages(descent: Descent, lost: float, goal: float) -> Iterator[Stage]:
     """Each stage that seems to reach the goal, and at last the best of the others, if it is better."""
     schedule, (size, ndim) = Schedule(descent, goal, cold=False), descent.hull.points.shape
-    value, caution, least = descent.best_value, 1.0, math.inf
+    value, caution, least = descent.best_value + lost, 1.0, math.inf
     untried = None
     while True:
         tally = Tally(size, ndim)
