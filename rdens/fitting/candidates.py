@@ -59,10 +59,9 @@ class Candidate(ABC):
 
     @property
     def description(self) -> str:
-        runs_on = any(end is not None and math.isinf(end) for ends in self.bounds for end in ends)
-        return self.regularizer.describe(self.family) + ", open ends" * (
-            runs_on and not self.regularizer.concave
-        )
+        below, above = (end is not None and math.isinf(end) for end in self.bounds[0])
+        ends = ", open ends" if below and above else ", open below" * below + ", open above" * above
+        return self.regularizer.describe(self.family) + ends * (not self.regularizer.concave)
 
     def statement(self, data: Observations) -> Statement:
         return Statement(data, self.family, self.regularizer, self.bounds, scale=self.scale)

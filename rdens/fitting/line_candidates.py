@@ -31,6 +31,7 @@ from rdens.regularizers.base import Ends, Regularizer
 CHARGE_GROWTH = 0.1  # on each degree of freedom, for each factor of e by which n is above 1,000
 MODE_CHARGE = 1.0  # for each mode after the first, and again if it lies at an end of the domain
 ASINH_HANDICAP = 1.5  # its centre and spread are fitted too
+TAIL_RATIO = 3.0  # an end whose tenth of the data is this much longer than the other's is a tail, not an edge
 FARTHEST = 3.0  # a held-out point counts as no farther out than this many lengths of the last LAST points
 EXTREME_SPAN = 1e100  # beyond this or its reciprocal, a lam in the data's units may not be a float
 
@@ -39,25 +40,38 @@ def _splines(problem: Problem, evidence: Evidence) -> SplineFits:
     return SplineFits(problem, evidence, penalty_grid(problem, evidence))
 
 
+def _neither(lower: float, upper: float) -> tuple[bool, bool]:
+    return False, False
+
+
+def _both(lower: float, upper: float) -> tuple[bool, bool]:
+    return True, True
+
+
+def _sparser(lower: float, upper: float) -> tuple[bool, bool]:
+    return lower > TAIL_RATIO * upper, upper > TAIL_RATIO * lower
+
+
 class Model(NamedTuple):
-    """`runs_on` opens the ends that the user left free. `charge` is for each degree of freedom."""
+    """`charge` is for each degree of freedom. `runs_on` says which of the ends that the user left free are
+    open, given the lengths of the lowest and the highest tenth of the data."""
 
     alpha: float
     regularizer: Regularizer
     fits: Callable[[Problem, Evidence], QuickFits]
     charge: float
-    runs_on: bool = False
+    runs_on: Callable[[float, float], tuple[bool, bool]] = _neither
 
 
-SMOOTH = Model(1, Penalty(1, 3), _splines, 0.5, runs_on=True)  # with no knot, the normal density
-SMOOTH_TO_ENDS = Model(1, Penalty(1, 3), _splines, 1.1)
-KINKED = Model(1, Penalty(1, 2), _splines, 1.4)  # with no knot, the exponential
+SMOOTH = Model(1, Penalty(1, 3), _splines, 0.5, _both)  # with no knot, the normal density
+EDGED = Model(1, Penalty(1, 3), _splines, 1.1, _sparser)
+KINKED = Model(1, Penalty(1, 2), _splines, 1.4, _sparser)  # with no knot, the exponential
 STEPS = Model(1, Penalty(1, 1), StringFits, 0.8)  # with no knot, the uniform
-LOG_CONCAVE, HELLINGER = (Model(alpha, Concave(), ConcaveFits, 0.7) for alpha in (1, 0.5))
+LOG_CONCAVE, HELLINGER = (Model(alpha, Concave(), ConcaveFits, 0.9) for alpha in (1, 0.5))
 # Other pairs of a model and a scale were tried, and were never clearly the best.
 MODELS: dict[str | None, tuple[Model, ...]] = {
-    None: (SMOOTH, SMOOTH_TO_ENDS, KINKED, STEPS, LOG_CONCAVE, HELLINGER),
-    "log": (SMOOTH, SMOOTH_TO_ENDS, KINKED),
+    None: (SMOOTH, EDGED, KINKED, STEPS, LOG_CONCAVE, HELLINGER),
+    "log": (SMOOTH, EDGED, KINKED),
     "logit": (SMOOTH,),
     "asinh": (SMOOTH, KINKED, HELLINGER),
 }
@@ -65,15 +79,21 @@ MODELS: dict[str | None, tuple[Model, ...]] = {
 
 def line_candidates(sample: Sample, ends: Ends) -> list[Candidate]:
     """For a `sample` without atoms, within the user's `ends`. Among equals, the first is chosen."""
-    bounded = all(end is not None and math.isfinite(end) for end in ends)
-    candidates: list[Candidate] = []
+    low, high = (end if end is not None and math.isfinite(end) else None for end in ends)
+    deciles = sample.quantiles([0, 0.1, 0.9, 1])
+    candidates: dict[tuple, Candidate] = {}
     for name, models in MODELS.items():
-        scale = None if name == "logit" and not bounded else _scale_for(name, sample, ends)
+        scale = None if name == "logit" and None in (low, high) else _scale_for(name, sample, ends)
+        if scale is None:
+            continue
+        lower, _, upper = np.diff(scale.forward(deciles))
         for model in models:
-            if scale and not (bounded and model is SMOOTH_TO_ENDS):  # that would be the same as SMOOTH
-                stated = RenyiFamily(model.alpha), model.regularizer, (_ends_for(model, ends),)
-                candidates.append(LineCandidate(*stated, scale, ASINH_HANDICAP * (name == "asinh"), model))
-    return candidates
+            below, above = model.runs_on(lower, upper)
+            opened = -math.inf if below and low is None else low, math.inf if above and high is None else high
+            stated = RenyiFamily(model.alpha), model.regularizer, (opened,), scale
+            handicap = ASINH_HANDICAP * (name == "asinh")
+            candidates.setdefault(stated, LineCandidate(*stated, handicap, model))
+    return list(candidates.values())
 
 
 def _scale_for(name: str | None, sample: Sample, ends: Ends) -> Scale | None:
@@ -84,14 +104,6 @@ def _scale_for(name: str | None, sample: Sample, ends: Ends) -> Scale | None:
     with suppress(ValueError):
         return make_scale(name, sample, ends)
     return None
-
-
-def _ends_for(model: Model, ends: Ends) -> Ends:
-    """An infinite bound says only that there is none."""
-    low, high = (end if end is not None and math.isfinite(end) else None for end in ends)
-    if not model.runs_on:
-        return low, high
-    return -math.inf if low is None else low, math.inf if high is None else high
 
 
 @dataclass(frozen=True)

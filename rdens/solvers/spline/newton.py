@@ -61,7 +61,7 @@ def improve(
     size, rows = weights.size, np.empty((4, weights.size))
     totals = np.empty((line.steps.shape[0], size + 2))
     basis = Basis(np.empty(size + 2, np.int64), np.empty((size, WIDTH)), totals, np.empty((size, 2)))
-    work = Work(rows[0], rows[1], rows[2], rows[3], np.empty((size + WIDTH, WIDTH)), np.empty(size + WIDTH))
+    work = Work(rows[0], rows[1], rows[2], rows[3], np.empty((size + 4, WIDTH)), np.empty(size + 4))
     for j in range(size):
         work.masses[j] = widths[j] * math.exp(min(-state[U, j], HIGHEST))
         work.ceilings[j] = min(weights[j] + lam * line.table[REACH, j], 1.0)
@@ -106,7 +106,7 @@ def _newton_step(basis: Basis, pieces: int, weights: Floats, lam: float, signs: 
     starts, values, totals, _ = basis
     masses, _, step, _, bands, changes = work
     count = pieces + totals.shape[0]
-    for a in range(pieces + WIDTH):
+    for a in range(count + 2):  # the banded solve reads two rows past the end
         changes[a] = -lam * signs[starts[a + 1]] if a < pieces - 1 else 0.0
         bands[a, 0] = bands[a, 1] = bands[a, 2] = 0.0
     from_jumps(totals, changes[:count])
