@@ -16,6 +16,7 @@ from rdens.fitting.automatic import choose_model
 from rdens.fitting.candidates import Refitted
 from rdens.fitting.evidence import gather
 from rdens.fitting.interval_search import choose_for_intervals
+from rdens.fitting.line_candidates import concave_candidate
 from rdens.fitting.search import Choice, Effort, Row, compare, first_certified
 from rdens.io.document import Record, Saveable
 from rdens.model import KDEConvex
@@ -236,11 +237,12 @@ def select_alpha(
     orders = sorted({RenyiFamily(alpha).alpha for alpha in np.atleast_1d(alphas).tolist()})
     if not orders:
         raise ValueError("alphas is empty; give at least one order, or leave it out.")
+    handicaps = {alpha: ALPHA_PREFERENCE * (orders[-1] - alpha) for alpha in orders}
     candidates = [
-        Refitted(
-            RenyiFamily(alpha), Concave(), statement.bounds, handicap=ALPHA_PREFERENCE * (orders[-1] - alpha)
-        )
-        for alpha in orders
+        concave_candidate(alpha, handicap)
+        if sample.ndim == 1 and orders[0] > 0
+        else Refitted(RenyiFamily(alpha), Concave(), statement.bounds, handicap=handicap)
+        for alpha, handicap in handicaps.items()
     ]
     if statement.data.exact:
         evidence = gather(sample, find_atoms=False)

@@ -114,7 +114,8 @@ def test_no_mode_is_made_by_the_end_of_the_domain():
     rng = np.random.default_rng(6)
     for _ in range(10):  # like the galaxies: a bulk, with a small group at each extreme
         x = np.r_[rng.normal(9.7, 0.4, 7), rng.normal(21.4, 2.2, 72), rng.normal(33, 1, 3)]
-        assert not np.isin(select(x).fit.modes(), [x.min(), x.max()]).any()
+        res = select(x).fit
+        assert not np.isin(res.modes(), res.ppf([0, 1])).any()
 
 
 def test_the_table_and_the_plot_show_the_choice():

@@ -35,7 +35,10 @@ def test_a_stiff_fit_with_open_ends_is_the_normal_with_the_sample_moments():
 
 def test_a_stiff_fit_with_one_open_end_is_the_exponential():
     x = np.random.default_rng(2).exponential(size=300)
-    res, at = KDEConvex(x, 1, Penalty(1, 2, lam=1e3), bounds=(0, np.inf)).fit(), np.linspace(0, 9, 50)
+    res, at = (
+        KDEConvex(x, 1, Penalty(1, 2, lam=1e3), bounds=(0, np.inf)).fit(),
+        np.linspace(0, x.max() + 1, 50),
+    )
     assert_allclose(res.pdf(at), stats.expon.pdf(at, scale=x.mean()), rtol=0.02)
     assert res.pdf(-1e-9) == 0
 

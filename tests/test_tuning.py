@@ -162,8 +162,9 @@ def test_grids_resolve_the_data_or_refuse():
             KDEConvex(x, regularizer=Penalty(), bounds=bounds).fit()
 
 
-def test_a_thinned_sample_tunes_the_string_as_the_whole_would():
-    x, at = np.random.default_rng(22).normal(size=200_000), np.linspace(-5, 5, 20_000)
-    chosen = KDEConvex(x, 1, Penalty(1, 1)).fit()
-    others = [KDEConvex(x, 1, Penalty(1, 1, factor * chosen.lam)).fit() for factor in (0.4, 2.5)]
-    assert error(chosen, stats.norm.pdf(at), at) < min(error(res, stats.norm.pdf(at), at) for res in others)
+def test_a_thinned_sample_tunes_as_the_whole_would(monkeypatch):
+    x = np.random.default_rng(22).normal(size=100_000) + 3 * (np.arange(100_000) % 2)
+    thinned = [KDEConvex(x, 1, Penalty(1, order)).fit() for order in (1, 3)]
+    monkeypatch.setattr("rdens.fitting.evidence.KEPT", x.size)
+    for order, res in zip((1, 3), thinned, strict=True):
+        assert l1_distance(res, KDEConvex(x, 1, Penalty(1, order)).fit()) < 0.01

@@ -68,7 +68,7 @@ def rounding_cells(values: Floats, counts: Floats, *, find_atoms: bool = True) -
         stands_out = own[place] >= max(ATOM_RATIO * around.max(initial=0), LEAST_ATOM)
         if stands_out and find_atoms and values.size >= LEAST_REST + len(lone):
             atoms[level[place]] = True
-        elif around.size >= AROUND and np.median(around) >= beside[place] / 2:  # on a plateau, not a peak
+        elif around.size >= AROUND and around.min() >= beside[place] / 3:  # on a plateau, not a peak
             widths[level[place]] *= AROUND
     return Cells(np.where((counts > 1) & ~atoms, widths, 0.0), atoms)
 

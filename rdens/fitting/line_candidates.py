@@ -26,12 +26,17 @@ from rdens.numerics.family import RenyiFamily
 from rdens.problem import Problem
 from rdens.regularizers import Concave, Penalty
 from rdens.regularizers.base import Ends, Regularizer
+from rdens.statement import PLAIN
 
 # Cross-validation alone favours whichever flexible model was lucky, so complexity is charged for as well.
 CHARGE_GROWTH = 0.1  # on each degree of freedom, for each factor of e by which n is above 1,000
 MODE_CHARGE = 1.0  # for each mode after the first, and again if it lies at an end of the domain
+# A mode at an end, beside others, whose hill holds under this many observations was made by that end.
+FEW_AT_END, FALSE_MODE_CHARGE = 15, 10.0
+CLOSED_CHARGE = 15.0  # over n, for each end at the data's extreme, which cuts off 1 / (n + 1) of the mass
 ASINH_HANDICAP = 1.5  # its centre and spread are fitted too
 TAIL_RATIO = 3.0  # an end whose tenth of the data is this much longer than the other's is a tail, not an edge
+LIGHT_TAILS = 10.0  # of log-likelihood: enough to decide, and finite where a fit has no tail at all
 FARTHEST = 3.0  # a held-out point counts as no farther out than this many lengths of the last LAST points
 EXTREME_SPAN = 1e100  # beyond this or its reciprocal, a lam in the data's units may not be a float
 
@@ -54,13 +59,15 @@ def _sparser(lower: float, upper: float) -> tuple[bool, bool]:
 
 class Model(NamedTuple):
     """`charge` is for each degree of freedom. `runs_on` says which of the ends that the user left free are
-    open, given the lengths of the lowest and the highest tenth of the data."""
+    open, given the lengths of the lowest and the highest tenth of the data. A held-out point loses up to
+    `light_tails` more if the fit's own tail, continued, is lighter than the predictive one."""
 
     alpha: float
     regularizer: Regularizer
     fits: Callable[[Problem, Evidence], QuickFits]
     charge: float
     runs_on: Callable[[float, float], tuple[bool, bool]] = _neither
+    light_tails: float = 0.0
 
 
 SMOOTH = Model(1, Penalty(1, 3), _splines, 0.5, _both)  # with no knot, the normal density
@@ -96,6 +103,12 @@ def line_candidates(sample: Sample, ends: Ends) -> list[Candidate]:
     return list(candidates.values())
 
 
+def concave_candidate(alpha: float, handicap: float) -> Candidate:
+    """A plain concave fit, for alpha > 0. Orders differ mostly in their tails, so each answers for its own."""
+    model = Model(alpha, Concave(), ConcaveFits, 0.0, light_tails=LIGHT_TAILS)
+    return LineCandidate(RenyiFamily(alpha), model.regularizer, ((None, None),), PLAIN, handicap, model)
+
+
 def _scale_for(name: str | None, sample: Sample, ends: Ends) -> Scale | None:
     """None if the data do not allow it."""
     least, greatest = sample.extent[0]
@@ -121,13 +134,22 @@ class LineCandidate(Candidate):
         losses = None if path is None else self._losses(fits, path.best, evidence, folds)
         if path is None or losses is None:
             return None
-        best, (nodes, log_f) = path.best, fits.outline(path.best)
-        rate = self.model.charge + CHARGE_GROWTH * math.log(evidence.size / 1000)
-        modes = extra_modes(log_f + self.scale.log_slope(self.scale.inverse(nodes)))
-        charge = self.handicap + max(rate, 0.0) * best.freedom + MODE_CHARGE * modes
+        best, charge = path.best, self._charge(fits, path.best)
         if not self.regularizer.automatic:
             return Trial(self, losses, charge, best.freedom)
         return Trial(self, losses, charge, best.freedom, best.lam, path.table)
+
+    def _charge(self, fits: QuickFits, step: Step) -> float:
+        (nodes, log_f), size = fits.outline(step), fits.evidence.size
+        log_f = log_f + self.scale.log_slope(self.scale.inverse(nodes))
+        rate = self.model.charge and max(self.model.charge + CHARGE_GROWTH * math.log(size / 1000), 0.0)
+        return (
+            self.handicap
+            + rate * step.freedom
+            + MODE_CHARGE * extra_modes(log_f)
+            + FALSE_MODE_CHARGE * _false_modes(nodes, log_f, fits.evidence)
+            + CLOSED_CHARGE / size * self.bounds[0].count(None)
+        )
 
     def _losses(self, fits: QuickFits, step: Step, evidence: Evidence, folds: Folds) -> Floats | None:
         """Under each fold's fit with predictive tails, in the data's units."""
@@ -145,7 +167,8 @@ class LineCandidate(Candidate):
             values = log_density(np.concatenate((pair, places[tests])))
             edges[fold], inner[tests] = values[:2], values[2:]
         inner += self.scale.log_slope(evidence.places)[folds.tested]
-        return -_with_tails(evidence, folds, inner, ends, edges + self.scale.log_slope(ends))
+        log_f = _with_tails(evidence, folds, inner, ends, edges + self.scale.log_slope(ends))
+        return -np.fmin(log_f, np.fmax(inner, log_f - self.model.light_tails))
 
 
 def _extremes(points: Floats, training: Floats) -> Floats:
@@ -171,6 +194,17 @@ def _with_tails(evidence: Evidence, folds: Folds, inner: Floats, ends: Floats, e
             np.minimum(distances[beyond], np.where(reach > 0, reach, np.inf)), heights, mass
         )
     return log_f - math.log1p((2 + FLOOR) * mass)
+
+
+def _false_modes(nodes: Floats, log_f: Floats, evidence: Evidence) -> int:
+    count = 0
+    for outward in (-1, 1):
+        inwards = np.round(np.diff(log_f[::-outward]), 9)
+        valley = int((inwards > 0).argmax())
+        if valley and inwards[:valley].any():
+            beyond = outward * (evidence.points - nodes[::-outward][valley]) >= 0
+            count += evidence.weights[beyond].sum() < min(FEW_AT_END / evidence.size, 0.25)
+    return int(count)
 
 
 def extra_modes(log_f: Floats) -> int:

@@ -26,7 +26,7 @@ SPLINE_RATIO = (
     1.22  # per order, between the lams on a path: each step narrows the features that fit by as much
 )
 STRING_RATIO = 1.3
-NEWTON_GOAL, SLACK = 0.05, 0.02  # in units of log-likelihood, and of lam: far below what decides a choice
+NEWTON_GOAL, OVERSHOOT = 0.05, 0.02  # in units of log-likelihood, and of lam: far below what decides a choice
 CONCAVE_GOAL = 1e-6
 
 LogDensity = Callable[[Floats], Floats]
@@ -86,7 +86,13 @@ class ConcaveFits(QuickFits):
         if kept.size < 2:
             raise ValueError("On this scale the data round to a single value.")
         knots, u, unit, _ = concave_knots(self.evidence.points[kept], weights[weights > 0], rho, CONCAVE_GOAL)
-        return knots, lambda y: -log_drops(np.interp(y, knots, u, np.inf, np.inf), rho) - math.log(unit)
+        slopes = (u[1:] - u[:-1]) / (knots[1:] - knots[:-1])
+
+        def log_density(y: Floats) -> Floats:  # the end pieces run on
+            piece = knots[1:-1].searchsorted(y)
+            return -log_drops(u[piece] + slopes[piece] * (y - knots[piece]), rho) - math.log(unit)
+
+        return knots, log_density
 
 
 class StringFits(QuickFits):
@@ -129,7 +135,7 @@ class SplineFits(QuickFits):
         self.unit = float(evidence.points[-1] - evidence.points[0])
         self.price = lam_unit(self.unit, self.order - 1)
         self.splines = Splines(self.nodes, self._binned(evidence.weights), self.order, self.unit)
-        self.accuracy = Accuracy(NEWTON_GOAL / evidence.size, SLACK)
+        self.accuracy = Accuracy(NEWTON_GOAL / evidence.size, OVERSHOOT)
         self._widths: dict[Ends, Floats] = {}
 
     def path(self) -> Path | None:
@@ -151,7 +157,7 @@ class SplineFits(QuickFits):
 
         ratio = SPLINE_RATIO**self.order
         state, top = self.splines.stiffest(self.accuracy._replace(goal=self.accuracy.goal / 100))
-        first = step_of(max(top, 1e-100) * self.price * (1 + SLACK), state)
+        first = step_of(max(top, 1e-100) * self.price * (1 + OVERSHOOT), state)
         path = None if first is None else self._follow(evaluate, first, 0.0, ratio, lags)
         return None if path is None or (self.splines.failed and lags(path.best.fit)) else path
 

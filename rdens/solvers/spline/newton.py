@@ -35,10 +35,10 @@ class Line(NamedTuple):
 
 
 class Accuracy(NamedTuple):
-    """A fit is done when a Newton step gains less than `goal`, and abs(h) is at most (1 + `slack`) lam."""
+    """A fit is done when a Newton step gains under `goal`, and abs(h) is at most (1 + `overshoot`) lam."""
 
     goal: float
-    slack: float
+    overshoot: float
 
 
 class Work(NamedTuple):
@@ -77,7 +77,7 @@ def improve(
         if settled and not changed:
             h, starts = state[H], basis.starts[: pieces + 1]
             multipliers(line.steps, (line.first, line.last), starts, lam, state[SIGNS], work.step, h)
-            changed = _add_knots(line, h, lam * (1.0 + accuracy.slack), state[SIGNS])
+            changed = _add_knots(line, h, lam * (1.0 + accuracy.overshoot), state[SIGNS])
             if not changed:
                 return taken
         if changed:
