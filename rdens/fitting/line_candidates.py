@@ -104,7 +104,7 @@ def line_candidates(sample: Sample, ends: Ends) -> list[Candidate]:
 
 
 def concave_candidate(alpha: float, handicap: float) -> Candidate:
-    """A plain concave fit, for alpha > 0. Orders differ mostly in their tails, so each answers for its own."""
+    """For alpha > 0. Orders differ mostly in their tails, so each answers for those."""
     model = Model(alpha, Concave(), ConcaveFits, 0.0, light_tails=LIGHT_TAILS)
     return LineCandidate(RenyiFamily(alpha), model.regularizer, ((None, None),), PLAIN, handicap, model)
 
