@@ -111,8 +111,9 @@ def test_bars_and_marks_account_for_all_the_data(seed, unit, shape):
 def test_what_is_cut_off_is_marked():
     far = KDEConvex(np.r_[X, 1e5, 2e5] + 1e7, 1, Penalty(1, 1)).fit().plot()
     assert far.get_xlim()[1] < 1e7 + 20 and texts(far)[0].startswith("2 values above 100000")
-    spike = KDEConvex(np.r_[1e-12, RNG.random(99)], 1, Decreasing(), bounds=(0, 1)).fit().plot()
-    assert spike.get_ylim()[1] < 20 and texts(spike) == ["↑ rises to 1e+10"]
+    spiked = KDEConvex(np.r_[1e-12, X[:99] / 10], 1, Decreasing(), bounds=(0, 1)).fit()
+    for ax in (spiked.plot(), spiked.plot(level=0.95)):
+        assert ax.get_ylim()[1] < 30 and texts(ax) == ["↑ rises to 1e+10"]
     assert texts(fit("concave").plot()) == []
 
 

@@ -10,6 +10,7 @@ from rdens.densities.picture.canvas import DATA_COLOUR, Canvas, name_axes
 from rdens.densities.picture.line import draw_line
 from rdens.plots.line_data import thinned
 
+NEGLIGIBLE = 1e-9  # of the density's peak: below it the transform is so large that it would flatten the rest
 MOST_EXCESS = 60  # scores further above the best than this would flatten the part of a path that matters
 
 
@@ -23,7 +24,8 @@ def transform(res: Any, canvas: Canvas) -> None:
         shown = fit.space.shown(fit)
         x, g = fit.space.nodes[shown], fit.space.transform(fit, family)[shown]
         marker = {"marker": "o", "markersize": 4} if fit.space.scope == "exact" else {}
-    _draw_near_data(res, canvas.ax, x, g, marker | canvas.style)
+    highest = family.inverse_link(np.array([NEGLIGIBLE * np.exp(fit.log_density().max())]))[0]
+    _draw_near_data(res, canvas.ax, x, g, marker | canvas.style, highest)
     name_axes(canvas.ax, _scaled_name(res), "transform g")
 
 
@@ -73,20 +75,22 @@ def _string_in_tube(res: Any, canvas: Canvas, lam: float) -> None:
     name_axes(ax, _scaled_name(res), "distribution function")
 
 
-def _draw_near_data(res: Any, ax: Any, x: Floats, y: Floats, style: dict[str, Any]) -> None:
-    """Draw the whole line, but frame only the part near the data: a tail's last node may be very far out."""
+def _draw_near_data(
+    res: Any, ax: Any, x: Floats, y: Floats, style: dict[str, Any], highest: float = np.inf
+) -> None:
+    """Draw the whole line, but frame only its part near the data and below `highest`."""
     least, greatest = res._statement.scaled.extent[0]
     reach = NEARBY * (greatest - least)
     ends = x[[0, -1]].clip(least - reach, greatest + reach)
     seen = np.r_[np.interp(ends, x, y), y[(x >= ends[0]) & (x <= ends[1])]]
-    seen = seen[np.isfinite(seen)]
+    seen = seen[np.isfinite(seen) & (seen <= highest)]
     draw_line(ax, x, y, style)
     ax.update_datalim([(ends[0], seen.min()), (ends[1], seen.max())])
     ax.autoscale_view()
 
 
 def _scaled_name(res: Any) -> str:
-    return res._names[0] + (f", on the {res.scale} scale" if res.scale else "")
+    return res._names[0] + (f", transformed to the {res.scale} scale" if res.scale else "")
 
 
 KINDS = {"transform": transform, "certificate": certificate, "path": path}

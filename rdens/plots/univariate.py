@@ -22,7 +22,6 @@ from rdens.densities.picture.scales import log_heights
 from rdens.plots.line_data import draw_bars, draw_histogram, draw_steps, mark_hidden
 
 BAND_POINTS = 150  # a band is smoother than its curve, and each of its points may cost a refit's evaluation
-BAND_ROOM = 2.0  # the axes grow to this many times the curve's peak for a band, which can be unbounded
 AT_RISK = 5  # a hazard is drawn while this many observations remain; it is unbounded at a fit's end
 HAZARD_WIDENING = 2.0  # rates in the tail rest on few events, so their bars are wider
 
@@ -33,11 +32,8 @@ def density(res: Any, canvas: Canvas, level: float | None = None) -> None:
     log_heights(canvas, view)
     bars = draw_data(canvas, data, view)
     x, f = draw_curve(ax, res._law, res._curve(), view, {"label": "fit"} | canvas.style)
-    if level is not None:
-        upper = _draw_band(res, ax, _band_points(res, view, x), level, "pdf")
-        peak = f[view.holds(x)].max()
-        bars = np.r_[bars, min(upper.max(), BAND_ROOM * peak)]
-    frame_heights(canvas, view, x, f, bars)
+    band = 0.0 if level is None else _draw_band(res, ax, _band_points(res, view), level, "pdf")
+    frame_heights(canvas, view, x, f, bars, band)
     if draw_atoms(ax, res._law) or level is not None or data.censored:
         canvas.explain()
     name_axes(ax, res._names[0], "density")
@@ -130,7 +126,7 @@ def _probability(res: Any, canvas: Canvas, level: float | None, name: str) -> No
         ax.set_ylim(max(1 / data.data.effective_size, least) / 3, 1.5)
 
 
-def _band_points(res: Any, view: View, x: Floats) -> Floats:
+def _band_points(res: Any, view: View) -> Floats:
     """Points in view where the fit is positive, with both sides of its knots, at which a band can jump."""
     knots = res.knots if res.knots.size < BAND_POINTS else np.empty(0)
     sides = np.r_[np.nextafter(knots, -np.inf), np.nextafter(knots, np.inf)]
@@ -138,16 +134,16 @@ def _band_points(res: Any, view: View, x: Floats) -> Floats:
     return x[view.holds(x) & (res.pdf(x) > 0)]
 
 
-def _draw_band(res: Any, ax: Any, x: Floats, level: float, name: str) -> Floats:
-    """Shade the pointwise intervals in the colour of the last line, and return their upper ends."""
-    lower, upper = (res.conf_int(x, level) if name == "pdf" else res.conf_int(x, level, of=name)).T
+def _draw_band(res: Any, ax: Any, x: Floats, level: float, name: str) -> float:
+    """Shade the pointwise intervals in the colour of the last line, and return their highest end."""
+    lower, upper = res.conf_int(x, level, of=name).T
     beyond = 100 * np.max(upper, where=np.isfinite(upper), initial=lower.max())  # stands in for infinity
     shade = {"color": ax.lines[-1].get_color(), "alpha": 0.22, "lw": 0}
     with limits_kept(ax):
         ax.fill_between(
             x, lower, np.minimum(upper, beyond), label=f"{100 * level:g}% pointwise band", **shade
         )
-    return upper
+    return float(upper.max())
 
 
 KINDS = {"density": density, "cdf": cdf, "sf": sf, "hazard": hazard}

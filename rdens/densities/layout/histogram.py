@@ -17,6 +17,7 @@ MOST_GIVEN_BARS = 60  # a table with more bins than this has noisy bars, so neig
 BAR_WIDTH = 1.2
 WIDENINGS = {"Kaplan-Meier": 1.7, "Turnbull": 3.0}  # these estimates move in fewer and larger jumps
 FEW = 2.5  # observations: a bar with fewer stands far above the density on a logarithmic axis
+MOST_JOINED = 6  # bars; a longer one would hide that an outlier stands alone
 UNSEEN = 1e-9  # a smaller share is only rounding in a cumulative sum
 
 
@@ -112,11 +113,11 @@ def _without_sparse_bars(edges: Floats, counts: Floats) -> Floats:
     """Join each run of bars that hold few observations, working inward from both ends."""
     kept, peak = np.ones(edges.size, bool), int(counts.argmax())
     for bars, inward in ((range(peak), 1), (range(counts.size - 1, peak, -1), -1)):
-        held = 0.0
+        held, joined = 0.0, 0
         for bar in bars:
-            held += counts[bar]
-            if held < FEW and counts[bar + inward] < FEW:
+            held, joined = held + counts[bar], joined + 1
+            if held < FEW and counts[bar + inward] < FEW and joined < MOST_JOINED:
                 kept[bar + (inward > 0)] = False
             else:
-                held = 0.0
+                held, joined = 0.0, 0
     return edges[kept]

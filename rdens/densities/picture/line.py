@@ -13,6 +13,7 @@ from rdens.densities.picture.scales import view_of
 
 # A spike is cut where it rises to twice this many times the height that four fifths of the data lie under.
 SPIKE = 4.0
+BAND_ROOM = 2.0  # the axes grow to this many times the curve's peak for a band, which can be unbounded
 NO_BARS = np.empty(0)
 
 
@@ -59,14 +60,20 @@ def draw_atoms(ax: Any, law: UnivariateLaw, color: Any = "C3") -> bool:
     return bool(values.size)
 
 
-def frame_heights(canvas: Canvas, view: View, x: Floats, y: Floats, bars: Floats = NO_BARS) -> None:
-    """Fit the axes to the curve (x, y) and to the `bars`. A spike that would flatten the rest is cut."""
+def frame_heights(
+    canvas: Canvas, view: View, x: Floats, y: Floats, bars: Floats = NO_BARS, band: float = 0.0
+) -> None:
+    """Fit the axes to the curve (x, y), the `bars` and the top of a `band`.
+
+    A spike that would flatten the rest is cut, with a remark.
+    """
     ax, seen = canvas.ax, view.holds(x) & np.isfinite(y)
     x, y = x[seen], y[seen]
     usual, tallest = np.interp(view.quantiles, x, y), bars.max(initial=0.0)
     if ax.get_yscale() != "log":
         ceiling = max(SPIKE * np.quantile(usual, 0.8), tallest) or np.inf
-        frame(ax, view, 0.0, ceiling if y.max() > 2 * ceiling else max(y.max(), tallest))
+        top = max(y.max(), tallest, min(band, BAND_ROOM * y.max()))
+        frame(ax, view, 0.0, ceiling if y.max() > 2 * ceiling else top)
     else:
         least = usual[usual > 0].min() / 2
         if tallest:  # the floor follows the fit for one or two powers of ten below the lowest bar

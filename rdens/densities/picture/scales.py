@@ -11,6 +11,7 @@ from rdens.densities.layout.view import View, Warp, choose_view, choose_warp
 from rdens.densities.picture.canvas import Canvas
 
 TICK_GAP = 0.11  # the least share of an axis between two labels such as -1000
+MOST_STEPS = 5  # between ticks on a plain axis: their labels take most of the time that a picture costs
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -29,6 +30,7 @@ def view_of(
         options = {"linear_width": warp.width} if warp.name == "asinh" else {}
         getattr(canvas.ax, f"set_{axis}scale")(warp.name, **options)
         _label_decades(line, view)
+    _fewer_ticks(canvas, line)
     return view
 
 
@@ -38,6 +40,12 @@ def log_heights(canvas: Canvas, view: View) -> None:
     if view.heavy if wanted is None else wanted:
         canvas.ax.set_yscale("log")
         canvas.ax.yaxis.set_minor_locator(ticker.NullLocator())
+    _fewer_ticks(canvas, canvas.ax.yaxis)
+
+
+def _fewer_ticks(canvas: Canvas, line: Any) -> None:
+    if canvas.blank and isinstance(locator := line.get_major_locator(), ticker.AutoLocator):
+        locator.set_params(nbins=MOST_STEPS)
 
 
 def _label_decades(line: Any, view: View) -> None:
