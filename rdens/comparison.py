@@ -24,8 +24,6 @@ from rdens.regularizers import Regularizer
 from rdens.results import KDEConvexResults
 from rdens.solvers.options import Options
 
-CURVE_POINTS = 201  # along each axis of the ROC plot, so that its steep start is drawn as well as its end
-
 
 class Comparison(Saveable):
     """The `fits` to two samples x and y, their ROC curve, and a test that they have one distribution.
@@ -94,26 +92,17 @@ class Comparison(Saveable):
             ]
         return TextSummary(blocks, ["The test is of one distribution for both, against any difference."])
 
-    def plot(self, kind: str = "density", ax: Any = None, **style: Any) -> Any:
-        """Draw both fits' "density" or "cdf", or the "roc" curve, on matplotlib axes, and return them."""
-        from rdens.densities.picture import name_axes, new_axes
+    def plot(self, kind: str = "density", ax: Any = None, *, log: str | None = None, **style: Any) -> Any:
+        """Draw both fits' "density" or "cdf" over their data, or the "roc" curve, and return the axes.
+
+        `ax`, `log` and `style` are as for a single fit.
+        """
+        from rdens.plots.samples import draw_roc, draw_samples
 
         check_choice(kind, "kind", ("density", "cdf", "roc"))
-        ax = ax or new_axes()
         if kind == "roc":
-            even = np.linspace(0, 1, CURVE_POINTS)
-            t = np.union1d(even, self.fits[1].sf(self.fits[0].isf(even)))
-            ax.plot(np.r_[0, t], np.r_[0, self.roc(t)], **({"label": f"AUC {self.auc:.3f}"} | style))
-            ax.plot([0, 1], [0, 1], color="0.7", linestyle=":")
-            name_axes(ax, "false positive rate: P(y > threshold)", "true positive rate: P(x > threshold)")
-        else:
-            for label, fit in zip(self._labels, self.fits, strict=True):
-                heights = fit.density if kind == "density" else fit.cdf(fit.support)
-                ax.plot(fit.support, heights, **({"label": label} | style))
-            name_axes(ax, " / ".join(dict.fromkeys(fit._names[0] for fit in self.fits)), kind)
-        for text in ax.legend().get_texts():
-            text.set_parse_math(False)
-        return ax
+            return draw_roc(self, ax, style)
+        return draw_samples(dict(zip(self._labels, self.fits, strict=True)), kind, ax, style, log)
 
     def _record(self) -> Record:
         return {

@@ -88,28 +88,9 @@ class Selection(Saveable):
 
     def plot(self, ax: Any = None) -> Any:
         """Each candidate's score above the best, with the standard error of that difference."""
-        from rdens.densities.picture import new_axes
+        from rdens.plots.choices import draw_candidates
 
-        ax, table = ax or new_axes(), self.table.dropna(subset="score").sort_values("score", ascending=False)
-        labels = table["model"] + table["scale"].map(lambda name: "" if name == "plain" else f" ({name})")
-        ax.errorbar(table["excess"], labels, xerr=table["std_error"], fmt="o", capsize=3)
-        ax.plot(
-            table["excess"][table["chosen"]],
-            labels[table["chosen"]],
-            "o",
-            color="C3",
-            zorder=3,
-            label="chosen",
-        )
-        ax.set_xscale("symlog", linthresh=self._threshold)
-        ax.set(xlabel="score above the best")
-        ax.legend()
-        return ax
-
-    @property
-    def _threshold(self) -> float:
-        """Where a plot's axis turns logarithmic."""
-        return max(2 * self.table["std_error"].median(), 1e-6)
+        return draw_candidates(self.table, ax)
 
     def __repr__(self) -> str:
         return f"Chosen: {self.fit._estimate.description}\n{self.table.to_string(index=False)}"
@@ -136,15 +117,9 @@ class AlphaSelection(Selection):
 
     def plot(self, ax: Any = None) -> Any:
         """Each candidate's score above the best, with the standard error of that difference."""
-        from rdens.densities.picture import new_axes
+        from rdens.plots.choices import draw_alphas
 
-        ax, table = ax or new_axes(), self.table
-        ax.errorbar(table["alpha"], table["excess"], table["std_error"], marker="o", capsize=3)
-        ax.axvline(self.alpha, color="C3", lw=1, label=f"chosen: {self.alpha:g}")
-        ax.set_yscale("symlog", linthresh=self._threshold)
-        ax.set(xlabel="alpha", ylabel="score above the best")
-        ax.legend()
-        return ax
+        return draw_alphas(self.table, ax)
 
     def __repr__(self) -> str:
         return f"Chosen alpha: {self.alpha:g}\n{self.table.to_string(index=False)}"

@@ -70,7 +70,7 @@ def test_the_statistic_is_the_gap_between_the_fits():
     assert result.statistic == pytest.approx(6 * gap, rel=1e-3)
     assert f"{result.auc:.4f}" in result.summary().as_text()
     assert_allclose(result.plot("roc").lines[0].get_xydata()[[0, -1]], [[0, 0], [1, 1]])
-    assert len(result.plot().lines) == len(result.plot("cdf").lines) == 2
+    assert [len(result.plot(kind).get_legend().texts) for kind in ("density", "cdf")] == [2, 2]
     plt.close("all")
 
 
