@@ -87,6 +87,12 @@ def test_heaps_do_not_become_modes():
     assert l1_error(64 * res.pdf(40 + 8 * PROBES)) < 0.12
 
 
+def test_an_atom_in_one_column_keeps_off_its_neighbours():
+    x = Z[:600] * np.where(np.arange(600) < 200, 0, 1)[:, None] ** [1, 0]
+    res = KDEConvex(x, 1, Penalty()).fit()
+    assert np.mean(np.abs(res.rvs(5000, random_state=0)[:, 0]) < 0.05) > 0.3
+
+
 @pytest.mark.parametrize("n", [3, 5, 10])
 def test_tiny_samples_get_no_spikes(n):
     for res in (KDEConvex(Z[:n], regularizer=Penalty()).fit(), select(Z[:n]).fit):

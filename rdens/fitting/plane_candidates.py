@@ -33,22 +33,25 @@ from rdens.statement import Estimate
 CONCAVE_TOL = 3e-3  # a concave fit's last gains are in its own data, and do not show in held-out ones
 # By alpha, in log-likelihood. At equal scores total variation tends to have the smaller L1 error.
 HANDICAPS = {1.0: 1.0, 0.5: 4.0}
-SMALL = 300  # observations; with more, so little lies beyond the data that open ends gain nothing
+SMALL = 100  # observations; with more, so little lies beyond the data that open ends gain nothing
+OPEN_HANDICAP = -1.5  # at equal scores, open ends have the smaller error on so few points
 DRAWS = 10_000  # for a fit's mass beyond a hull; their error is about 1 in the log-likelihood of 1,000 points
 ON_HULL = 1e-9  # a point that is outside by no more than this, in the data's spread, is so only by rounding
 
 
 def plane_candidates(evidence: Evidence, bounds: tuple[Ends, ...]) -> list[Candidate]:
-    """Among equals, the first is chosen. Total variation at alpha = 1/2 was tried, and was never better."""
+    """Among equals, the first is chosen. Total variation at alpha = 1/2 is slower, and seldom better."""
     concave = [
         OneMode(RenyiFamily(alpha), Concave(), bounds, handicap=cost) for alpha, cost in HANDICAPS.items()
     ]
     opened = tuple(
         (-math.inf if low is None else low, math.inf if high is None else high) for low, high in bounds
     )
-    domains = [bounds, opened] if evidence.size <= SMALL and opened != bounds else [bounds]
     _check_reach(evidence, concave)
-    return [*concave, *(TotalVariation(RenyiFamily(1), Penalty(), ends) for ends in domains)]
+    candidates: list[Candidate] = [*concave, TotalVariation(RenyiFamily(1), Penalty(), bounds)]
+    if evidence.size <= SMALL and opened != bounds:
+        candidates.append(TotalVariation(RenyiFamily(1), Penalty(), opened, handicap=OPEN_HANDICAP))
+    return candidates
 
 
 def _check_reach(evidence: Evidence, concave: list["OneMode"]) -> None:

@@ -21,6 +21,9 @@ PICKS = 8000  # equal points that stand for the sample in placing the nodes
 CELLS, CELL_LIMITS = 4.6, (8, 40)
 LEAST_CROWD, CROWD_SHARE = 8, 1e-3  # observations, and a share of them, that earn cells of their own
 CROWD_CELLS = 3  # across the middle 80% of such a crowd
+# A value with this share of the data gets cells of this share of the finest, to keep it off its neighbours.
+ATOM_SHARE, ATOM_STEP = 0.05, 0.1
+PER_QUANTILE = 5  # observations; the gaps between fewer are mere noise
 WIDE = 3.0  # a cell is wide if it is this many times another, or the spread of the data in it
 MOST_MERGED = 7.0  # graded cells in one; each is then twice the last, and 25 reach an outlier at 1e6
 MOST_CELLS = 140  # on one axis; the square of it takes some seconds to tune
@@ -69,7 +72,8 @@ def axis_nodes(values: Floats, size: float, ends: tuple[float, float], cells: in
 
     The values have equal weights, and stand for `size` observations.
     """
-    anchors = np.quantile(values, LEVELS)
+    levels = np.linspace(0, 1, int(np.clip(size / PER_QUANTILE, 3, LEVELS.size)))
+    anchors = np.interp(LEVELS, levels, np.quantile(values, levels))
     nodes = graded_nodes([anchors], *ends, cells)
     crowds = _crowds(values, size, nodes)
     if crowds.size:
@@ -115,10 +119,13 @@ def _groups(values: Floats, size: float, nodes: Floats) -> Floats:
 
 
 def _crowds(values: Floats, size: float, nodes: Floats) -> Floats:
-    """Small clusters that are lost in wide cells: a row of their places, and one of the steps they need."""
+    """Atoms, and small clusters that are lost in wide cells: a row of places, and one of their steps."""
     (places, spreads, widths, _), finest = _groups(values, size, nodes), np.diff(nodes).min()
     lost = widths > WIDE * np.maximum(spreads, finest)
-    return np.array((places[lost], np.maximum(spreads[lost] / CROWD_CELLS, finest)))
+    crowds = places[lost], np.maximum(spreads[lost] / CROWD_CELLS, finest)
+    distinct, counts = np.unique(values, return_counts=True)
+    atoms = distinct[counts >= max(LEAST_CROWD / size, ATOM_SHARE) * values.size]
+    return np.hstack((crowds, (atoms, np.full(atoms.size, ATOM_STEP * finest))))
 
 
 def zipped(columns: list[Floats], rising: bool) -> Indices:
