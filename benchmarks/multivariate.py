@@ -1,4 +1,4 @@
-"""Fits in two and three dimensions: `python benchmarks/multivariate.py [part ...]`.
+"""Fits in two to six dimensions: `python benchmarks/multivariate.py [part ...]`.
 
 The comparisons need the R packages LogConcDEAD and fmlogcondens, and are skipped without them.
 """
@@ -6,26 +6,26 @@ The comparisons need the R packages LogConcDEAD and fmlogcondens, and are skippe
 import json
 import resource
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
 from harness import has_r_package, in_r, seconds, table
-from scipy import stats
 from scipy.interpolate import LinearNDInterpolator
 
-from rdens import KDEConvex, Penalty
+from rdens import KDEConvex, datasets
 
 TESTS = Path(__file__).parents[1] / "tests"
 sys.path.insert(0, str(TESTS))
-from mesh_sweeps import SHAPES, awkward_case  # noqa: E402
+from mesh_sweeps import SHAPES, awkward_case, proof_audit, sampled_audit  # noqa: E402
 
 
 def normal(n, d=2):
     return np.random.default_rng(n).normal(size=(n, d))
 
 
-def fit_time(x, alpha, **options):
-    return seconds(lambda: KDEConvex(x, alpha, **options).fit(), repeat=3)
+def fit_time(x, alpha):
+    return seconds(lambda: KDEConvex(x, alpha).fit(), repeat=3)
 
 
 def mean_loglik(x):
@@ -37,36 +37,53 @@ def peer(function, x):
     return in_r(f"time <- system.time(fit <- {function}(x))[[1]]; c(time, mean(fit$logMLE))", x=x)
 
 
+def stored(name):
+    return np.array(json.loads((TESTS / "data" / "multivariate" / f"{name}.json").read_text())["x"])
+
+
+def seeded(n, d):
+    return np.random.default_rng(1).normal(size=(n, d))
+
+
 def against_peers():
     def row(name, function, x):
-        (time, loglik), ours = peer(function, x), fit_time(x, 1)
-        return [
-            name,
-            function,
-            time,
-            ours,
-            time / ours,
-            f"{mean_loglik(x) - loglik:+.1e}",
-            fit_time(x, None) / ours,
-        ]
+        (theirs, loglik), ours = peer(function, x), fit_time(x, 1)
+        return [name, function, theirs, ours, theirs / ours, f"{mean_loglik(x) - loglik:+.1e}"]
 
-    cases = []
-    if has_r_package("LogConcDEAD"):
-        for name in ("normal500", "normal1000", "normal2000", "gamma3d_400"):
-            stored = json.loads((TESTS / "data" / "multivariate" / f"{name}.json").read_text())
-            cases.append((name, "LogConcDEAD::mlelcd", np.array(stored["x"])))
-    if has_r_package("fmlogcondens"):
-        cases.append(("normal, 10,000", "fmlogcondens::fmlcd", normal(10_000)))
-    header = [
-        "data",
-        "peer",
-        "its s",
-        "our s",
-        "times faster",
-        "our mean loglik, less its",
-        "default alpha / 1",
+    samples = {
+        "LogConcDEAD::mlelcd": {
+            "normal, 500 x 2": stored("normal500"),
+            "gamma, 500 x 2": stored("gamma500"),
+            "iris, 150 x 4": np.asarray(datasets.iris()),
+            "normal, 300 x 4": seeded(300, 4),
+            "normal, 100 x 5": seeded(100, 5),
+        },
+        "fmlogcondens::fmlcd": {
+            f"normal, {n:,} x {d}": seeded(n, d) for n, d in ((1000, 3), (10_000, 3), (1000, 4))
+        },
+    }
+    installed = [function for function in samples if has_r_package(function.partition(":")[0])]
+    header = ["data", "peer", "its s", "our s", "times faster", "our mean loglik, less its"]
+    table("Speed", header, (row(name, each, x) for each in installed for name, x in samples[each].items()))
+
+
+def proofs():
+    def row(x, alpha, tol):
+        KDEConvex(x[:20], alpha).fit().certificate.prove()  # compile
+        start = time.process_time()
+        res, fitted = KDEConvex(x, alpha).fit(), time.process_time()
+        exact, proved = res.certificate.prove(tol), time.process_time()
+        cost = (proved - fitted) / (fitted - start)
+        return [*x.shape, alpha, f"{exact.tol:.1e}", f"{exact.relative_gap:.1e}", proved - fitted, cost]
+
+    cases = [
+        (stored("normal500"), 1, None),
+        (stored("normal2000"), 1, None),
+        (stored("normal2000"), 0.5, None),
     ]
-    table("Speed", header, (row(*case) for case in cases))
+    cases += [(normal(10_000), 1, 1e-3), (seeded(1000, 3), 1, None), (seeded(10_000, 3), 1, 1e-3)]
+    cases += [(seeded(n, d), 1, None) for n, d in ((300, 4), (1000, 4), (100, 5), (100, 6))]
+    table("Proofs", ["n", "d", "alpha", "goal", "proven gap", "s", "in fits"], (row(*case) for case in cases))
 
 
 def small_samples():
@@ -88,9 +105,9 @@ def growth():
     def row(n, d):
         x = normal(n, d)
         megabytes = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024  # noqa: E731
-        return [d, f"{n:,}", fit_time(x, 1), fit_time(x, None), megabytes()]
+        return [d, f"{n:,}", fit_time(x, 1), fit_time(x, 1 - 1 / d), megabytes()]
 
-    sizes = [(10**k, 2) for k in range(2, 7)] + [(100, 3), (1000, 3)]
+    sizes = [(10**k, 2) for k in range(2, 7)] + [(1000, 3), (10_000, 3), (1000, 4), (500, 5), (100, 6)]
     table(
         "Growth",
         ["d", "n", "alpha = 1, s", "default alpha, s", "peak MB so far"],
@@ -100,7 +117,7 @@ def growth():
 
 def evaluation():
     def row(n, d, kind):
-        res, side = KDEConvex(normal(n, d)).fit(tol=1e-4), np.linspace(-3, 3, round(1e6 ** (1 / d)))
+        res, side = KDEConvex(normal(n, d), 1).fit(tol=1e-4), np.linspace(-3, 3, round(1e6 ** (1 / d)))
         at = normal(10**6, d) if kind == "random" else np.stack(np.meshgrid(*[side] * d), axis=-1)
         ours, theirs = res.pdf, LinearNDInterpolator(res.knots, res.density)
         times = [seconds(lambda f=f: f(at), repeat=3) for f in (ours, theirs)]
@@ -126,51 +143,6 @@ def equivariance():
     )
 
 
-def grid_scheme():
-    x = normal(500)
-    exact = {alpha: KDEConvex(x, alpha).fit() for alpha in (0.5, 1, 0)}
-
-    def row(side):
-        cells = [side]
-        for alpha, truth in exact.items():
-            res, draws = KDEConvex(x, alpha, grid=side).fit(), truth.rvs(100_000, random_state=0)
-            distance = 2 * np.maximum(1 - res.pdf(draws) / truth.pdf(draws), 0).mean()
-            cells.append(f"{res.primal_value:.4f} ({distance:.3f})")
-        return cells
-
-    rows = [
-        *map(row, (10, 20, 40, 80, 160)),
-        ["no grid", *(f"{res.primal_value:.4f}" for res in exact.values())],
-    ]
-    table(
-        "Primal value (L1 distance from the gridless fit)", ["nodes", *(f"alpha = {a}" for a in exact)], rows
-    )
-
-
-def total_variation():
-    gauss, rng = stats.multivariate_normal, np.random.default_rng(5)
-    mixtures = {
-        "one normal": [gauss([0, 0], [[2, 1], [1, 1]])],
-        "two normals": [gauss([0, 0]), gauss([3, -3], 0.6)],
-        "three normals": [gauss([0, 0], [[1, 0.6], [0.6, 1]]), gauss([4, 0], 0.4), gauss([1, 4], [2, 0.3])],
-        "two t3": [stats.multivariate_t(centre, df=3) for centre in ([0, 0], [3, 4])],
-    }
-
-    def row(name, parts):
-        def draw(n):
-            return np.vstack([part.rvs(n // len(parts), random_state=rng) for part in parts])
-
-        points = draw(12_000)
-        truth, samples = np.mean([part.pdf(points) for part in parts], axis=0), [draw(1200) for _ in range(4)]
-        ours = [KDEConvex(x, regularizer=Penalty()).fit().pdf(points) for x in samples]
-        kernel = [stats.gaussian_kde(x.T)(points.T) for x in samples]
-        errors = (float(2 * np.maximum(1 - np.array(f) / truth, 0).mean()) for f in (ours, kernel))
-        return [name, *errors, fit_time(samples[0], None, regularizer=Penalty())]
-
-    header = ["density", "Penalty()", "scipy's gaussian_kde", "s"]
-    table("Mean L1 error, 4 samples of 1,200", header, (row(*item) for item in mixtures.items()))
-
-
 def sweep(seeds=range(10_000, 11_000)):
     failures = 0
     for seed in seeds:
@@ -185,6 +157,23 @@ def sweep(seeds=range(10_000, 11_000)):
     table("Awkward samples", ["fits", "failures"], [[len(seeds), failures]])
 
 
+def proof_sweep(seeds=range(3000, 3300)):
+    audits = [proof_audit(*awkward_case(seed, largest=100)[1]) for seed in seeds]
+    missed, above = sum(not audit[0].passed for audit in audits), sum(min(a[1:]) < -1e-10 for a in audits)
+    table(
+        "Proofs of awkward samples",
+        ["problems", "bounds above a fit", "goals missed"],
+        [[len(seeds), above, missed]],
+    )
+
+
+def sampled_sweep(seeds=range(4000, 4300)):
+    cases = (awkward_case(seed, largest=320, ndims=(4, 5, 6))[1] for seed in seeds)
+    errors = [sampled_audit(KDEConvex(x, alpha, weights=w).fit(), x, w) for x, alpha, w in cases]
+    header = ["fits", "worst mass, standard errors", "worst mean, standard errors", "worst concavity"]
+    table("Awkward samples in 4 to 6 dimensions", header, [[len(seeds), *map(float, np.max(errors, axis=0))]])
+
+
 if __name__ == "__main__":
     parts = (
         against_peers,
@@ -192,9 +181,10 @@ if __name__ == "__main__":
         growth,
         evaluation,
         equivariance,
-        grid_scheme,
-        total_variation,
+        proofs,
         sweep,
+        proof_sweep,
+        sampled_sweep,
     )
     for part in parts:
         if part.__name__ in sys.argv or len(sys.argv) == 1:
