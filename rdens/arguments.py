@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rdens.checks import as_count, as_number
-from rdens.data.cloud import check_cloud
+from rdens.data.cloud import check_cloud, check_size
 from rdens.data.inputs import as_floats
 from rdens.data.observations import Observations
 from rdens.data.scales import make_scale
@@ -37,6 +37,7 @@ def state_model(
         )
     if ndim > 1:
         check_cloud(data.points())
+        check_size(data.points())
     family = RenyiFamily(max(0.5, 1 - 1 / ndim) if alpha is None else alpha)
     ends = ((None, None),) * ndim if bounds is None else _read_bounds(bounds, ndim)
     axes = None if grid is None else _read_grid(grid, ndim)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from mesh_sweeps import awkward_case, sampled_audit
 
-from rdens import KDEConvex, datasets
+from rdens import KDEConvex, datasets, load
 from rdens.data.cloud import MOST_POINTS
 
 
@@ -48,10 +48,19 @@ def test_too_many_points_are_refused_unless_they_repeat(ndim):
     assert len(KDEConvex(np.vstack((x[1:], x[1:]))).endog) == 2 * MOST_POINTS[ndim]
 
 
+def test_a_saved_fit_beyond_the_limit_still_loads(tmp_path, monkeypatch):
+    KDEConvex(normal(20, 3), 1).fit().save(tmp_path / "fit.json")
+    monkeypatch.setitem(MOST_POINTS, 3, 10)
+    assert load(tmp_path / "fit.json").converged
+
+
 @pytest.mark.skipif(os.name != "posix", reason="sends itself a signal")
 @pytest.mark.parametrize("delay", [0.05, 0.11, 0.17, 0.23])
 def test_ctrl_c_is_a_keyboard_interrupt(delay):
-    model, timer = KDEConvex(normal(3000, 3)), threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT))
+    model, timer = (
+        KDEConvex(normal(3000, 3), 1),
+        threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT)),
+    )
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):

@@ -15,7 +15,7 @@ FLATS = ("at one point", "on a line", "in a plane")
 
 
 def check_cloud(sample: Sample) -> None:
-    """Refuse multivariate data that no density fits, or that are too many to fit."""
+    """Refuse multivariate data that no density fits."""
     rows, ndim = sample.rows.shape
     if ndim > MAX_DIMENSIONS:
         hint = "Rows are observations: transpose it." if rows < ndim else "Select or project columns first."
@@ -28,12 +28,6 @@ def check_cloud(sample: Sample) -> None:
         raise ValueError(
             f"Too few points: {ndim} dimensions need {ndim + 1} distinct points with positive weight, "
             f"and there are {len(points)}.{hint}"
-        )
-    if len(points) > MOST_POINTS.get(ndim, math.inf):
-        raise ValueError(
-            f"endog has {len(points):,} distinct rows, and the limit in {ndim} dimensions is "
-            f"{MOST_POINTS[ndim]:,}. Fit a random subset of the rows, round the values so that rows "
-            "coincide, or use fewer columns."
         )
     spans = np.array([high - low for low, high in sample.extent])
     decades = np.log10(spans[spans > 0])
@@ -48,6 +42,17 @@ def check_cloud(sample: Sample) -> None:
         raise ValueError(
             f"The points lie {flat}, so they have no density in {ndim} dimensions. "
             "Drop a column that the others determine."
+        )
+
+
+def check_size(sample: Sample) -> None:
+    """Refuse a cloud that is too large to fit. A fit that was saved may be of any size."""
+    points, ndim = sample.distinct[0], sample.ndim
+    if len(points) > MOST_POINTS.get(ndim, math.inf):
+        raise ValueError(
+            f"endog has {len(points):,} distinct rows, and the limit in {ndim} dimensions is "
+            f"{MOST_POINTS[ndim]:,}. Fit a random subset of the rows, round the values so that rows "
+            "coincide, or use fewer columns."
         )
 
 

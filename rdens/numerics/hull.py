@@ -13,7 +13,7 @@ from rdens.numerics.mesh import Mesh, signed_volumes
 # Lengths are in standard coordinates, where the bulk of the points has a spread of about 1.
 WALLS = (1e-7, 1e-6, 1e-9, 1e-11, 1e-13)  # thicknesses under which a simplex is flat, the likeliest first
 TWINS = 1e-6  # closer vertices would make creases that rounding swamps
-LOOSEST = 1e-5  # a crack in the mesh needs far more slack than this
+LOOSEST = 1e-5  # a crack in the mesh needs a far wider margin than this
 MOST_TESTS = 2_000_000  # of corners against boundary facets, for each mesh: a few milliseconds
 
 
@@ -29,7 +29,7 @@ class Hull:
         self.volume, self.area = float(hull.volume), float(hull.area)
         # Each corner is tested against each boundary facet; of very many, a sample and a margin must do.
         stride = max(1, min(self.corners.size**2 // MOST_TESTS, self.corners.size // 16))
-        self._probes, self._margin = points[self.corners[::stride]], 0.0 if stride == 1 else 2 * TWINS
+        self._probes, self._least_margin = points[self.corners[::stride]], 0.0 if stride == 1 else 2 * TWINS
 
     def triangulate(self, chosen: Indices, heights: Floats) -> tuple[Mesh, Indices] | None:
         """The mesh of the largest convex function below positive `heights` at the `chosen` points.
@@ -56,8 +56,8 @@ class Hull:
         return simplices, found[0].volumes
 
     def is_tiled_by(self, mesh: Mesh) -> bool:
-        """Whether the mesh is convex, holds every point and covers the hull once, to within its slack."""
-        return self._is_filled_by(mesh) and mesh.overhang(self._probes) - ROUNDING <= mesh.slack
+        """Whether the mesh is convex, holds every point and covers the hull once, to within its margin."""
+        return self._is_filled_by(mesh) and mesh.overhang(self._probes) - ROUNDING <= mesh.margin
 
     @cached_property
     def _lower_hulls(self) -> LowerHulls:
@@ -65,7 +65,7 @@ class Hull:
 
     def _is_filled_by(self, mesh: Mesh) -> bool:
         missing = abs(mesh.volumes.sum() - self.volume)
-        return mesh.slack <= LOOSEST and missing <= 1e-9 * self.volume + 10 * mesh.slack * self.area
+        return mesh.margin <= LOOSEST and missing <= 1e-9 * self.volume + 10 * mesh.margin * self.area
 
     def _tiling(self, points: Floats, facets: Indices) -> tuple[Mesh, Flags] | None:
         """The mesh of these facets, less the flat ones, and which of the points it uses."""
@@ -81,7 +81,7 @@ class Hull:
             thick = thickness > thin + rounding
             if thick.any():
                 mesh, used = whole if thick.all() else _compact_mesh(points, facets[thick])
-                mesh.slack = 2 * max(mesh.overhang(self._probes), self._margin)
+                mesh.margin = 2 * max(mesh.overhang(self._probes), self._least_margin)
                 if self._is_filled_by(mesh):
                     return mesh, used
         return None

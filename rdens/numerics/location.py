@@ -7,7 +7,7 @@ import numpy as np
 
 from rdens.arrays import Floats, Indices, kernel, leaf_kernel
 
-ROUNDING = 1e-13
+ROUNDING = 1e-13  # for a point's size, what standardising and a simplex's gradients may cost it
 
 
 class Map(NamedTuple):
@@ -37,10 +37,10 @@ def build_map(
 
 
 @leaf_kernel
-def _walk(chart: Map, s: int, z: Floats, slack: float, weights: Floats) -> tuple[int, bool]:
+def _walk(chart: Map, s: int, z: Floats, margin: float, weights: Floats) -> tuple[int, bool]:
     """Cross facets towards z until only the boundary is in the way, and fill z's barycentric `weights`.
 
-    Returns the last simplex, and False as soon as z proves to be outside by more than `slack`.
+    Returns the last simplex, and False as soon as z proves to be outside by more than `margin`.
     """
     ndim, anchors, gradients = len(chart.sides), chart.anchors, chart.gradients
     for left in range(len(anchors), -1, -1):
@@ -61,7 +61,7 @@ def _walk(chart: Map, s: int, z: Floats, slack: float, weights: Floats) -> tuple
                 square += gradients[here, i, j] ** 2
                 size += 1.0 + abs(z[j]) + abs(anchors[here, j])
             if chart.neighbours[here, i] < 0:
-                if weights[i] ** 2 > square * ((slack + ROUNDING) * size) ** 2:
+                if weights[i] ** 2 > square * ((margin + ROUNDING) * size) ** 2:
                     return s, False
             elif weights[i] < min(worst, -1e-14 * rounding):
                 facing, worst = i, weights[i]
@@ -72,11 +72,11 @@ def _walk(chart: Map, s: int, z: Floats, slack: float, weights: Floats) -> tuple
 
 
 @leaf_kernel
-def _locate(chart: Map, s: int, z: Floats, slack: float, weights: Floats) -> tuple[int, bool]:
+def _locate(chart: Map, s: int, z: Floats, margin: float, weights: Floats) -> tuple[int, bool]:
     """`_walk`, but a point just outside is moved in, squarely: in a sliver, clipping would move it far."""
     ndim = len(chart.sides)
     for _ in range(4):
-        s, inside = _walk(chart, s, z, slack, weights)
+        s, inside = _walk(chart, s, z, margin, weights)
         facing, least = 0, 0.0
         for i in range(ndim + 1):
             if weights[i] < least:
@@ -121,8 +121,8 @@ def _fill_buckets(chart: Map) -> None:
 
 
 @leaf_kernel
-def interpolate(chart: Map, u: Floats, at: Floats, slack: float, scratch: Floats, out: Floats) -> None:
-    """Fill `out` with u at each point: infinite beyond `slack` outside the mesh, and NaN at NaN."""
+def interpolate(chart: Map, u: Floats, at: Floats, margin: float, scratch: Floats, out: Floats) -> None:
+    """Fill `out` with u at each point: infinite beyond `margin` outside the mesh, and NaN at NaN."""
     ndim, z, weights, last, s = len(chart.sides), scratch[0], scratch[1], scratch[2], chart.buckets[0]
     for p in range(out.size):
         size = step = 0.0
@@ -133,7 +133,7 @@ def interpolate(chart: Map, u: Floats, at: Floats, slack: float, scratch: Floats
             out[p] = size * math.inf
             continue
         # Along the rows of a grid, the last simplex is the best guess.
-        s, inside = _locate(chart, s if step < 0.05 * (1.0 + size) else _nearby(chart, z), z, slack, weights)
+        s, inside = _locate(chart, s if step < 0.05 * (1.0 + size) else _nearby(chart, z), z, margin, weights)
         total = 0.0
         for i in range(ndim + 1):
             total += weights[i] * u[np.uint64(chart.simplices[np.uint64(s), i])]

@@ -37,14 +37,14 @@ class Creases(NamedTuple):
 
 
 class Mesh:
-    """`simplices` index `points`. A point outside by `slack` times its size counts as inside.
+    """`simplices` index `points`. A point outside by `margin` times its size counts as inside.
 
     `gradients[s, i]` is that of the barycentric coordinate i of simplex s, and `neighbours[s, i]` is the
     simplex opposite that corner, or -1.
     """
 
-    def __init__(self, points: Floats, simplices: Indices, slack: float = 0.0) -> None:
-        self.points, self.simplices, self.slack = points, simplices, slack
+    def __init__(self, points: Floats, simplices: Indices, margin: float = 0.0) -> None:
+        self.points, self.simplices, self.margin = points, simplices, margin
         self.volumes, self.gradients = shapes(points, simplices)
         self.neighbours = _neighbours(simplices, vertex_codes(len(points)))
         self._maps: dict[int, location.Map] = {}
@@ -55,8 +55,8 @@ class Mesh:
 
     def interpolate(self, u: Floats, at: Floats, *, extend: bool = False) -> Floats:
         """u at the points `at`: infinite outside the mesh, unless the boundary is to `extend` there."""
-        out, slack = np.empty(len(at)), math.inf if extend else self.slack
-        location.interpolate(self._map(len(at)), u, at, slack, np.zeros((3, at.shape[1] + 1)), out)
+        out, margin = np.empty(len(at)), math.inf if extend else self.margin
+        location.interpolate(self._map(len(at)), u, at, margin, np.zeros((3, at.shape[1] + 1)), out)
         return out
 
     def bin(self, at: Floats, weights: Floats) -> Floats:

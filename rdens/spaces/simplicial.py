@@ -114,4 +114,4 @@ class CreaseOperator(Operator):
     @property
     def _chord_allowance(self) -> float:
         """Along a chord, the rounding of many creases adds up, and a margin shifts points at the boundary."""
-        return 1e-6 + 10 * self.mesh.slack
+        return 1e-6 + 10 * self.mesh.margin

@@ -24,7 +24,7 @@ from rdens.spaces.triangulation import Triangulation
 MOST_ENTRIES = 2e7  # of a stage's Hessians, for another to follow; the last then take under 500 MB
 AIM = 0.9  # of the goal, leaving the rest for the last residual and the estimate's error
 RESIDUAL = 0.003  # times the goal; the check charges about (d + 1)^2 times the residual
-SHORTFALL_SLACK = 0.25  # of a fit that misses the goal, the gap is proven to within this share
+SHORTFALL_SHARE = 0.25  # of a fit that misses the goal, the gap is proven to within this share
 
 
 class Stage(NamedTuple):
@@ -53,7 +53,7 @@ def find_proof(problem: Problem, fit: Fit, goal: float, progress: bool | None) -
             proof = _in_sample_order(Proof(simplices, counts, u, groups, goal), cloud.order)
             gap = np.fmin(proven(problem, fit, proof, on_mesh).relative_gap, math.inf)
             found = [min([*found, (gap, proof)], key=lambda pair: pair[0])]
-            if gap <= max(goal, (1 + 2 * SHORTFALL_SLACK) * stage.shortfall):
+            if gap <= max(goal, (1 + 2 * SHORTFALL_SHARE) * stage.shortfall):
                 break
     return found[0][1]
 
@@ -67,7 +67,7 @@ def _promising_stages(descent: Descent, lost: float, goal: float) -> Iterator[St
         tally = Tally(size, ndim)
         average = schedule.run(tally)
         shortfall = (value - descent.best_value) / average.scale
-        target = caution * max(AIM * goal - shortfall, SHORTFALL_SLACK * shortfall)
+        target = caution * max(AIM * goal - shortfall, SHORTFALL_SHARE * shortfall)
         excess = abs(descent.best_value - average.bound) / average.scale
         stage = Stage(shortfall + excess, shortfall, tally, average.centre.u)
         if excess <= target:

@@ -52,7 +52,7 @@ def solve_by_remeshing(problem: Problem, space: None, options: Options, lam: Non
         search.shake()
         fit, _, h, _ = _polish(cloud, search.best, options.tol or NATIVE_TOL)
     _check_peak(cloud, fit)
-    mesh = Triangulation(cloud.rows[fit.chosen], fit.mesh.simplices, cloud.frame, fit.mesh.slack)
+    mesh = Triangulation(cloud.rows[fit.chosen], fit.mesh.simplices, cloud.frame, fit.mesh.margin)
     report = Report("re-meshing", search.rounds, gain=search.gain, gain_tol=limit)
     return Fit(mesh, fit.u, cloud.rho, fit.unit / magnification(cloud.frame), report, h)
 
