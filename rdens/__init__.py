@@ -21,7 +21,7 @@ from rdens.regularizers import Concave, Decreasing, Increasing, Penalty
 from rdens.results import KDEConvexResults
 from rdens.selection import AlphaSelection, Selection, select, select_alpha
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "AlphaSelection",
