@@ -8,5 +8,10 @@ dependencies:
   - r-base>=4.2
   - r-reticulate>=1.41
   - r-testthat
+  - r-bit64
+  - r-dplyr
+  - r-ggplot2
   - r-jsonlite
+  - r-mass
+  - r-survival
   - rpy2>=3.6

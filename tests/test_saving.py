@@ -13,7 +13,7 @@ from support import DATA
 
 import rdens
 from rdens import KDEConvex, Penalty
-from rdens.interop import reticulate
+from rdens.interop import r_queries
 from rdens.solvers.options import Options
 
 SAVED = sorted(DATA.glob("saved/v*.json"))
@@ -33,9 +33,9 @@ def test_fits_saved_in_every_released_format_open(path, tmp_path):
 
 def test_the_state_of_an_r_fit_from_version_1_opens():
     fit = json.loads((DATA / "saved" / "r_state_v1.json").read_text())
-    phi, data = np.array(fit["phi"]), {"phi": np.array(fit["phi"]), "weights": np.array(fit["weights"])}
-    assert_allclose(reticulate.evaluate(fit["state"], "logpdf", phi[:, 0]), phi[:, 1], rtol=1e-12)
-    assert "yes" in reticulate.call("summary", {"state": fit["state"], "data": data})["value"]
+    phi = np.array(fit["phi"])
+    assert_allclose(r_queries.evaluate(fit, "logpdf", [phi[:, 0]]), phi[:, 1], rtol=1e-12)
+    assert r_queries.for_summary(fit)["status"] == "OPTIMAL"
 
 
 def with_atoms_on_a_scale():

@@ -5,97 +5,82 @@ bridge <- new.env()
 # reticulate looks for a module in the virtual environment "r-<module>".
 ENVIRONMENT <- "r-rdens"
 
+# The version of the functions in rdens/interop/reticulate.py that this package calls.
+INTERFACE <- 2L
+
 python_call <- function() {
   if (is.null(bridge$call)) {
-    bridge$call <- tryCatch(
+    module <- tryCatch(
       {
         reticulate::import("rdens")
-        reticulate::import("rdens.interop.reticulate")$call
+        reticulate::import("rdens.interop.reticulate")
       },
-      error = function(e) {
-        stop(
-          "The Python side of rdens was not found. Run\n",
-          '  rdens::install_rdens("<a clone of rdens, or its git URL>")\n',
-          "and restart R. (reticulate said: ", strsplit(conditionMessage(e), "\n")[[1]][1], ")",
-          call. = FALSE
-        )
-      }
+      error = function(e) stop(missing_python_advice(conditionMessage(e)), call. = FALSE)
     )
+    if (!reticulate::py_has_attr(module, "INTERFACE") || module$INTERFACE < INTERFACE) {
+      stop(
+        "The Python side of rdens, in ", reticulate::py_exe(), ", is older than the R package. Run\n",
+        INSTALL_COMMAND, "and restart R.",
+        call. = FALSE
+      )
+    }
+    bridge$call <- module$call
   }
   bridge$call
 }
+
+INSTALL_COMMAND <- '  rdens::install_rdens("<a clone of rdens, or its git URL>")\n'
+
+# reticulate prefers RETICULATE_PYTHON, an active environment, and a .venv in the working folder to ours.
+missing_python_advice <- function(cause) {
+  in_use <- if (reticulate::py_available()) reticulate::py_exe()
+  ours <- reticulate::virtualenv_python(ENVIRONMENT)
+  is_another <- !is.null(in_use) && folder_of(in_use) != folder_of(ours)
+  paste0(
+    "The Python side of rdens was not found", if (!is.null(in_use)) paste0(" in ", in_use), ".\n",
+    if (!is_another || !file.exists(ours)) paste0("Install it with\n", INSTALL_COMMAND),
+    if (is_another) {
+      paste0(
+        "Restart R and, before anything starts Python, choose the Python that has it:\n",
+        "  Sys.setenv(RETICULATE_PYTHON = ", deparse(ours), ")\n"
+      )
+    } else {
+      "and restart R.\n"
+    },
+    "(reticulate said: ", strsplit(cause, "\n")[[1]][1], ")"
+  )
+}
+
+# The interpreters of two environments may be links to one file, so their folders are compared.
+folder_of <- function(python) normalizePath(dirname(python), mustWork = FALSE)
 
 rdens_available <- function() {
   !inherits(try(python_call(), silent = TRUE), "try-error")
 }
 
-install_rdens <- function(source, python = NULL) {
-  if (missing(source) || !is.character(source) || length(source) != 1) {
-    stop("`source` must be the path of a clone of rdens, or its git URL.", call. = FALSE)
+# Call a function of the Python side; its errors and warnings become R conditions.
+invoke <- function(.name, ...) {
+  outcome <- python_call()(.name, list(...), INTERFACE)
+  for (found in outcome$warnings) {
+    warning(warningCondition(found$text, class = c(paste0("rdens_", found$kind), "rdens_warning")))
   }
-  if (grepl("^[a-z+]+://", source)) {
-    source <- sub("^(git\\+)?", "git+", source)
-  } else if (grepl("^git@", source)) {
-    source <- paste0("git+ssh://", sub(":", "/", source))
-  } else if (file.exists(file.path(source, "pyproject.toml"))) {
-    source <- normalizePath(source)
-  } else {
-    stop(
-      "'", source, "' is neither a git URL nor a folder with a pyproject.toml. ",
-      "Give the top folder of a clone; rdens is never installed by name.",
-      call. = FALSE
-    )
-  }
-  # In a folder with a pyproject.toml, reticulate looks for Poetry and warns.
-  previous <- setwd(tempdir())
-  on.exit(setwd(previous))
-  if (!reticulate::virtualenv_exists(ENVIRONMENT)) {
-    reticulate::virtualenv_create(ENVIRONMENT, python = python, version = ">=3.11", packages = FALSE)
-  }
-  target <- reticulate::virtualenv_python(ENVIRONMENT)
-  if (system2(target, c("-m", "pip", "install", "--quiet", shQuote(source))) != 0) {
-    stop("pip could not install '", source, "'; its messages are above.", call. = FALSE)
-  }
-  message("rdens is installed. If this R session has already started Python, restart it.")
-  invisible(target)
+  if (!is.null(outcome$error)) refuse(outcome$error$text, kind = outcome$error$kind)
+  with_plain_vectors(outcome$value)
 }
 
-# Call a function of the Python bridge; its errors and warnings become R conditions.
-invoke <- function(.name, ...) {
-  outcome <- python_call()(.name, list(...))
-  for (message in outcome$warnings) warning(message, call. = FALSE)
-  if (!is.null(outcome$error)) {
-    stop(errorCondition(outcome$error, class = c(paste0("rdens_", outcome$kind), "rdens_error")))
-  }
-  if (is.list(outcome$value)) lapply(outcome$value, plain) else plain(outcome$value)
+refuse <- function(..., kind = "ValueError") {
+  stop(errorCondition(paste0(...), class = c(paste0("rdens_", kind), "rdens_error")))
 }
 
 # numpy's vectors arrive as one-dimensional arrays.
+with_plain_vectors <- function(value) {
+  if (is.list(value)) rapply(value, plain, "array", how = "replace") else plain(value)
+}
+
 plain <- function(value) {
   if (length(dim(value)) == 1) dim(value) <- NULL
   value
 }
 
-# Doubles, in an array: NA becomes NaN, and one value stays a vector.
-as_numbers <- function(x, name) {
-  if (is.null(x)) return(NULL)
-  for (column in if (is.data.frame(x)) x else list(x)) {
-    if (!is.numeric(column) && !is.logical(column)) {
-      remedy <- if (is.factor(column)) "as.numeric(as.character())" else "as.numeric()"
-      stop("`", name, "` holds a ", class(column)[1], "; convert it with ", remedy, ".", call. = FALSE)
-    }
-  }
-  if (is.data.frame(x)) x <- as.matrix(x)
-  array(as.double(x), if (is.null(dim(x))) length(x) else dim(x))
-}
-
-# One number stays a scalar, and a list has one entry for each axis.
-as_setting <- function(x, name) {
-  if (is.list(x)) return(unname(lapply(x, as_setting, name)))
-  if (length(x) == 1) as_numbers(x, name)[[1]] else as_numbers(x, name)
-}
-
-variable_names <- function(x, expression) {
-  if (length(dim(x)) == 2) return(colnames(x))
-  if (is.language(expression)) deparse(expression, nlines = 1)
-}
+# A seed for numpy from R's own generator, so that set.seed() governs whatever is random.
+next_seed <- function() sample.int(.Machine$integer.max, 4)

@@ -1,12 +1,20 @@
-# The fitted distribution.
+# The fitted distribution: its functions, and draws from it.
 
-evaluate <- function(fit, method, at, name, smoothing = NULL) {
-  state <- state_of(fit)
-  if (dimension_of(fit) == 1 && is.data.frame(at) && ncol(at) == 1) at <- at[[1]]
-  values <- invoke("evaluate", state = state, method = method, at = as_numbers(at, name), smoothing = smoothing)
+METHODS <- c(
+  density = "pdf", log = "logpdf", cdf = "cdf", survival = "sf", quantile = "ppf", hazard = "hazard",
+  slope = "dlogpdf"
+)
+
+ask <- function(fit, method, ...) invoke("evaluate", handle = handle_of(fit), method = method, arguments = list(...))
+
+evaluate <- function(fit, method, at, name) {
+  handle <- handle_of(fit)
+  points <- as_points(at, variables_of(fit), name)
+  if (is.null(points)) points <- as_numbers(numeric(), name)
+  values <- invoke("evaluate", handle = handle, method = method, arguments = list(points))
   if (dimension_of(fit) == 1) {
-    values[is.na(at)] <- NA
-    names(values) <- names(at)
+    if (anyNA(points) && is.double(values)) values[is.na(points)] <- NA
+    if (!is.list(at)) names(values) <- names(at)
   }
   values
 }
@@ -24,32 +32,75 @@ qmedde <- function(p, medde, lower.tail = TRUE) {
 }
 
 rmedde <- function(n, medde, smooth = TRUE) {
-  invoke(
+  named_by_variable(medde, invoke(
     "draw",
-    state = state_of(medde),
+    handle = handle_of(medde),
     n = if (length(n) > 1) length(n) else as_setting(n, "n"),
-    seed = sample.int(.Machine$integer.max, 4),
-    data = if (smooth) data_of(medde)
-  )
+    seed = next_seed(),
+    smooth = as_flag(smooth, "smooth") && class(medde)[1] == "medde"
+  ))
 }
 
-predict.medde <- function(object, newdata = NULL, type = c("density", "log", "cdf", "quantile", "hazard"),
+# Above one dimension, a vector or the columns of a matrix get the variables' names.
+named_by_variable <- function(fit, values) {
+  if (dimension_of(fit) == 1) return(values)
+  if (is.matrix(values)) colnames(values) <- variables_of(fit) else names(values) <- variables_of(fit)
+  values
+}
+
+predict.medde <- function(object, newdata = NULL,
+                          type = c("density", "log", "cdf", "survival", "quantile", "hazard", "slope"),
                           interval = c("none", "confidence"), level = 0.95,
                           smooth = !is.null(bandwidth), bandwidth = NULL, ...) {
   type <- match.arg(type)
   chkDots(...)
-  if (is.null(newdata)) newdata <- object$phi[, -ncol(object$phi)]
-  if (is.data.frame(newdata) && all(object$variables %in% names(newdata))) newdata <- newdata[object$variables]
-  method <- c(density = "pdf", log = "logpdf", cdf = "cdf", quantile = "ppf", hazard = "hazard")[[type]]
-  smoothing <- if (smooth) c(data_of(object), list(bandwidth = as_setting(bandwidth, "bandwidth")))
-  values <- evaluate(object, method, newdata, "newdata", smoothing)
+  if (is.null(newdata)) newdata <- points_of(object)
+  if (smooth) object <- smoothed(object, bandwidth)
+  values <- evaluate(object, METHODS[[type]], newdata, "newdata")
   if (match.arg(interval) == "none") return(values)
-  if (type != "density" || smooth) {
-    stop("Intervals are for the density of the fit itself: leave out `type` and `smooth`.", call. = FALSE)
-  }
-  ends <- invoke(
-    "conf_int",
-    state = object$state, data = data_of(object), at = as_numbers(newdata, "newdata"), level = level
-  )
+  ends <- confidence_ends(object, newdata, level, type, "newdata")
   cbind(fit = c(values), lwr = ends[, 1], upr = ends[, 2])
+}
+
+# The data, in the variables of a fit or of a distribution derived from it.
+points_of <- function(fit) {
+  if (is_of_intervals(fit)) {
+    refuse("The data are intervals, so give `newdata`; fitted() has the likelihood of each interval.")
+  }
+  handle_of(fit)$phi[, columns_of(fit)]
+}
+
+simulate.medde <- function(object, nsim = 1, seed = NULL, n = nobs(object), ...) {
+  chkDots(...)
+  if (!exists(".Random.seed", globalenv(), inherits = FALSE)) next_seed()
+  before <- get(".Random.seed", globalenv())
+  if (!is.null(seed)) {
+    on.exit(assign(".Random.seed", before, globalenv()))
+    set.seed(seed)
+  }
+  samples <- replicate(nsim, rmedde(n, object, smooth = FALSE), simplify = FALSE)
+  structure(
+    samples,
+    names = sprintf("sim_%d", seq_along(samples)), row.names = seq_len(n), class = "data.frame",
+    seed = if (is.null(seed)) before else structure(seed, kind = as.list(RNGkind()))
+  )
+}
+
+as.function.medde <- function(x, type = "density", ...) {
+  fit <- x
+  method <- METHODS[[match.arg(type, names(METHODS))]]
+  function(x) evaluate(fit, method, x, "x")
+}
+
+as.data.frame.medde <- function(x, row.names = NULL, optional = FALSE, level = NULL, ...) {
+  if (dimension_of(x) > 2) refuse("A table needs one or two dimensions; take marginal(fit, c(i, j)) first.")
+  table <- if (dimension_of(x) == 1) {
+    data.frame(x = x$x, density = x$y, row.names = row.names)
+  } else {
+    data.frame(expand.grid(x = x$x, y = x$y, KEEP.OUT.ATTRS = FALSE), density = c(x$z), row.names = row.names)
+  }
+  if (!is.null(level)) {
+    table[c("lwr", "upr")] <- confidence_ends(x, x$x, level, "density", "x") * if (is.null(x$mass)) 1 else x$mass
+  }
+  table
 }

@@ -4,7 +4,8 @@
 \alias{qmedde}
 \alias{rmedde}
 \title{The Fitted Distribution}
-\description{The density, distribution function, quantiles and draws of a fit, scaled to mass 1.}
+\description{The density, distribution function, quantiles and draws of a fit, scaled to mass 1.
+  Point masses count in all but the density.}
 \usage{
 dmedde(x, medde, log = FALSE)
 pmedde(q, medde, lower.tail = TRUE)
@@ -12,10 +13,11 @@ qmedde(p, medde, lower.tail = TRUE)
 rmedde(n, medde, smooth = TRUE)
 }
 \arguments{
-  \item{x, q}{Points. For a multivariate fit, \code{x} has one in each row.}
+  \item{x, q}{Points. For a multivariate fit, there is one in each row, and columns are
+    matched by name. \code{pmedde} takes one or two dimensions.}
   \item{p}{Probabilities.}
   \item{n}{The number of draws, which \code{set.seed} governs.}
-  \item{medde}{A fit from \code{\link{medde}} or \code{\link{kde_convex}}.}
+  \item{medde}{A fit, a mixture, or a distribution derived from one.}
   \item{log, lower.tail}{As for \code{\link{dnorm}}.}
   \item{smooth}{Whether to add the Gaussian noise that restores the sample's variance to a
     concave fit in one or two dimensions. Other fits are drawn from as they are.}

@@ -6,45 +6,63 @@
 \alias{penalty}
 \title{Density Estimation by Convex Optimisation}
 \description{
-  The whole model of the Python package, in one to three dimensions. It fits without a grid
-  wherever that is possible, and checks every fit against a dual certificate.
+  Estimates a density in one to six dimensions, with no bandwidth, and checks the fit against a dual
+  certificate. With nothing named but the data, it chooses a model that suits them.
 }
 \usage{
-kde_convex(x, alpha = NULL, regularizer = concave(), weights = NULL,
+kde_convex(x, alpha = NULL, regularizer = NULL, weights = NULL,
            freq_weights = NULL, bounds = NULL, grid = NULL, na.rm = FALSE,
            method = "auto", solver = NULL, tol = NULL, maxiter = NULL,
-           start = NULL, progress = NULL)
+           start = NULL, progress = NULL, scale = NULL)
 concave()
 decreasing()
 increasing()
 penalty(p = 1, order = 2, lam = NULL, budget = NULL)
 }
 \arguments{
-  \item{x}{A numeric vector, or a matrix or data frame whose rows are observations.}
-  \item{alpha}{The Renyi order. 1 is maximum likelihood; smaller values admit heavier tails.
-    The default is 1/2, or 2/3 in three dimensions.}
-  \item{regularizer}{\code{concave()}, \code{decreasing()}, \code{increasing()} or \code{penalty()}.}
+  \item{x}{A numeric vector; a matrix or data frame whose rows are observations; or censored or grouped
+    data, as described in \code{\link{interval_data}}.}
+  \item{alpha}{The Renyi order. 1 is maximum likelihood; smaller values admit heavier tails. The
+    default is 1/2, or 1 - 1/d in d > 2 dimensions.}
+  \item{regularizer}{\code{concave()}, the default; \code{decreasing()}, \code{increasing()} or \code{penalty()}.}
   \item{weights, freq_weights}{Relative weights, or counts.}
-  \item{bounds}{The known support \code{c(lo, hi)}, with \code{NA} for an open end, or a list of
-    one such pair for each column. A monotone fit needs its closed end.}
+  \item{bounds}{The known support \code{c(lo, hi)}, or a list of one such pair for each column. An end that is
+    \code{NA} is the data's extreme. At an infinite end a penalized fit runs on past the data, and decays.
+    A monotone fit needs the end at which it is highest.}
   \item{grid}{A number of equally spaced nodes, the nodes, or a list of either for each column.}
   \item{na.rm}{Whether to drop rows with missing values.}
-  \item{method, solver}{\code{"native"}; or \code{"primal"} or \code{"dual"}, with the solver
-    \code{"clarabel"}, \code{"ecos"} or \code{"scs"}.}
+  \item{method, solver}{\code{"native"}; or \code{"primal"} or \code{"dual"}, with the solver \code{"clarabel"},
+    \code{"ecos"} or \code{"scs"}.}
   \item{tol, maxiter}{The certificate's tolerance, and a cap on the iterations.}
   \item{start}{An earlier fit to start from.}
-  \item{progress}{Whether long fits show a progress bar.}
-  \item{p, order}{The roughness is the integral of the \code{p}-th power of the absolute
-    derivative of this \code{order} (1, 2 or 3) of the transformed density.}
-  \item{lam, budget}{The price of roughness, or a cap on it. With neither, \code{lam} is chosen
-    from the data.}
+  \item{progress}{Whether long work shows a progress bar. By default a terminal gets one.}
+  \item{scale}{\code{"log"}, \code{"logit"} or \code{"asinh"} fits one variable on that scale. Every result is
+    still in the data's units. \code{bounds} place the origin of the log and the ends of the logit.}
+  \item{p, order}{The roughness is the integral of the \code{p}-th power of the absolute derivative of this
+    \code{order} (1, 2 or 3) of the transformed density.}
+  \item{lam, budget}{The price of roughness, or a cap on it. With neither, \code{lam} is chosen from the data.}
 }
-\value{An object of class \code{"medde"}; see \code{\link{medde}}.}
+\details{
+  The bare call, \code{kde_convex(x)}, gives the Hellinger fit, which has one mode. Where the data reject
+  that class it gives the fit of \code{\link{select_density}}, which may have several modes, a scale, or point
+  masses. It reads small counts and ratings as rounded. The summary says what was fitted, and why.
+  
+  Naming \code{alpha}, \code{regularizer}, \code{scale}, \code{grid}, \code{method} or \code{solver} turns the choice off.
+  The model is then obeyed, with a warning of class \code{"rdens_MisfitWarning"} if the data reject it.
+  
+  Every error has the class \code{"rdens_error"}. One of class \code{"rdens_ConvergenceError"} says that a fit
+  failed its certificate, and \code{"rdens_NoSolutionError"} that the optimum is not a density. A fit that
+  \code{maxiter} stops gives a warning of class \code{"rdens_ConvergenceWarning"}.
+}
+\value{
+  A fit; \code{\link{medde-object}} lists its fields.
+}
+\seealso{\code{\link{dmedde}}, \code{\link{plot.medde}}, \code{\link{modes}}, \code{\link{predictive}}, \code{\link{confint.medde}}}
 \examples{
 if (rdens_available()) {
   fit <- kde_convex(precip, alpha = 1)
   summary(fit)
-  plot(kde_convex(faithful$waiting, alpha = 1, regularizer = penalty(order = 3)))
-  plot(kde_convex(rivers, regularizer = decreasing(), bounds = c(0, NA)))
+  modes(kde_convex(faithful$eruptions))
+  kde_convex(rivers, regularizer = decreasing(), bounds = c(0, NA))
 }
 }

@@ -24,23 +24,12 @@ medde(x, v = 300, lambda = 0.5, alpha = 1, Dorder = 1, w = NULL, mass = 1,
   \item{rtol}{The limit on the certificate's relative gap and infeasibilities.}
   \item{verb}{If positive, the summary is printed.}
 }
-\value{
-  A list of class \code{"medde"}. It is plain R data, and can be kept with \code{saveRDS}.
-  \item{x, y}{Points, and the density there. For two columns they are the axes, and \code{z}
-    is the density, as \code{contour}, \code{image} and \code{persp} take them.}
-  \item{status}{\code{"OPTIMAL"}; \code{"UNKNOWN"} only if \code{maxiter} stopped the fit.}
-  \item{phi}{A matrix of the data and, in its last column, the log-density there.}
-  \item{logLik, entropy}{The log-likelihood, and Shannon's entropy.}
-  \item{duality_gap, multipliers, multiplier_nodes, scope}{The certificate.}
-  \item{knots, alpha, lam, nobs, description, variables, weights}{What was fitted.}
-  \item{state}{The fit as text, for the other functions.}
-  Errors from the fit have class \code{"rdens_error"}.
-}
+\value{A fit, whose fields \code{\link{medde-object}} lists. The model is never chosen from the data.}
 \seealso{\code{\link{kde_convex}}, \code{\link{dmedde}}, \code{\link{predict.medde}}}
 \examples{
 if (rdens_available()) {
   fit <- medde(faithful$eruptions, lambda = 1)
   plot(fit)
-  lines(medde(faithful$eruptions, lambda = -1), lty = 2)
+  lines(medde(faithful$eruptions, lambda = 0.1), lty = 2)
 }
 }

@@ -1,45 +1,43 @@
 \name{predict.medde}
 \alias{predict.medde}
-\alias{plot.medde}
-\alias{lines.medde}
-\alias{print.medde}
-\alias{summary.medde}
-\alias{print.summary.medde}
-\alias{logLik.medde}
-\alias{nobs.medde}
-\title{Methods for a Fit}
-\description{Evaluate, draw and summarise a fit from \code{\link{medde}} or \code{\link{kde_convex}}.}
+\alias{simulate.medde}
+\alias{as.function.medde}
+\alias{as.data.frame.medde}
+\title{Evaluate and Simulate a Fit}
+\description{
+  The values of a fitted distribution, as a vector, a function or a table; and new samples from it.
+}
 \usage{
 \method{predict}{medde}(object, newdata = NULL,
-        type = c("density", "log", "cdf", "quantile", "hazard"),
+        type = c("density", "log", "cdf", "survival", "quantile", "hazard", "slope"),
         interval = c("none", "confidence"), level = 0.95,
         smooth = !is.null(bandwidth), bandwidth = NULL, ...)
-\method{plot}{medde}(x, xlab = x$variables[1], ylab = c(x$variables[-1], "density")[1], ...)
-\method{lines}{medde}(x, ...)
-\method{print}{medde}(x, digits = getOption("digits"), ...)
-\method{summary}{medde}(object, ...)
-\method{logLik}{medde}(object, ...)
-\method{nobs}{medde}(object, ...)
+\method{simulate}{medde}(object, nsim = 1, seed = NULL, n = nobs(object), ...)
+\method{as.function}{medde}(x, type = "density", ...)
+\method{as.data.frame}{medde}(x, row.names = NULL, optional = FALSE, level = NULL, ...)
 }
 \arguments{
-  \item{object, x}{A fit.}
-  \item{newdata}{Points, or probabilities for \code{type = "quantile"}; by default the data.
-    The columns of a data frame are matched by name where they can be.}
-  \item{type}{What to evaluate.}
-  \item{interval, level}{Pointwise intervals for the density of a one-dimensional concave or
-    monotone fit.}
-  \item{smooth, bandwidth}{Whether to convolve the fit with a Gaussian, and its standard
-    deviation. Only a concave fit has a default.}
-  \item{xlab, ylab, digits, ...}{Passed on to the graphics or printing function.}
+  \item{object, x}{A fit, a mixture, or a distribution derived from one.}
+  \item{newdata}{Points, or probabilities for \code{type = "quantile"}; by default the data. Columns are
+    matched by name, or by position if none has the name of a variable of the fit.}
+  \item{type}{What to evaluate. \code{"log"} is the log-density, and \code{"slope"} is its derivative.}
+  \item{interval, level}{Pointwise confidence intervals, as from \code{\link{confint.medde}}.}
+  \item{smooth, bandwidth}{Whether to evaluate the \code{\link{smoothed}} fit, and its bandwidth.}
+  \item{nsim, n}{The number of samples, and the size of each.}
+  \item{seed}{As for \code{\link{simulate}}.}
+  \item{row.names}{Names for the rows.}
+  \item{optional, ...}{Not used.}
 }
 \value{
-  \code{predict} gives a vector, or with intervals a matrix of \code{fit}, \code{lwr} and \code{upr}.
-  \code{logLik} has no degrees of freedom, since the fit is not parametric.
+  \code{predict} gives a vector, or with intervals a matrix of \code{fit}, \code{lwr} and \code{upr}. \code{simulate} gives a
+  data frame with a column for each sample. \code{as.data.frame} gives the columns \code{x} and \code{density}, with \code{y}
+  in two dimensions, and with \code{lwr} and \code{upr} if there is a \code{level}.
 }
 \examples{
 if (rdens_available()) {
-  fit <- kde_convex(precip)
+  fit <- kde_convex(precip, alpha = 1)
   predict(fit, c(20, 40), interval = "confidence")
-  logLik(fit)
+  integrate(as.function(fit), 20, 40)
+  simulate(fit, nsim = 2, n = 3, seed = 1)
 }
 }

@@ -24,8 +24,10 @@ def to_medde(res: "KDEConvexResults") -> Any:
 
 def _to_r(value: Any) -> Any:
     array = np.asarray(value)
-    if array.dtype.kind == "U":
-        return robjects.StrVector(array.ravel().tolist())
+    if array.dtype.kind in "Ub":
+        return (robjects.StrVector if array.dtype.kind == "U" else robjects.BoolVector)(
+            array.ravel().tolist()
+        )
     vector = rinterface.FloatSexpVector.from_memoryview(array.astype(float).flatten("F").data)
     if array.ndim > 1:
         vector.do_slot_assign("dim", rinterface.IntSexpVector(array.shape))

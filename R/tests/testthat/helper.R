@@ -19,3 +19,22 @@ in_new_process <- function(code, env = character()) {
     stdout = TRUE, stderr = TRUE, env = c("R_TESTS=", env)
   ))
 }
+
+whatever_the_misfit <- function(code) suppressWarnings(code, classes = "rdens_MisfitWarning")
+
+# The object as a later session would meet it: read from a file, with nothing of it kept on the Python side.
+reopened <- function(object) {
+  path <- tempfile(fileext = ".rds")
+  saveRDS(object, path)
+  reticulate::py_run_string("import rdens.interop.r_handles as handles; handles._opened.clear()", local = TRUE)
+  readRDS(path)
+}
+
+holds_only_data <- function(object) all(rapply(list(unclass(object)), is.atomic, how = "unlist"))
+
+without_a_screen <- function(code) {
+  pdf(NULL)
+  on.exit(dev.off())
+  capture.output(value <- code)
+  value
+}

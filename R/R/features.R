@@ -1,0 +1,48 @@
+# Numbers that describe a distribution.
+
+mean.medde <- function(x, ...) named_by_variable(x, ask(x, "mean"))
+
+median.medde <- function(x, na.rm = FALSE, ...) ask(x, "median")
+
+quantile.medde <- function(x, probs = seq(0, 1, 0.25), names = TRUE, ...) {
+  chkDots(...)
+  values <- qmedde(unname(probs), x)
+  if (any(probs < 0 | probs > 1, na.rm = TRUE)) refuse("`probs` must lie between 0 and 1.")
+  if (names) names(values) <- percent(probs)
+  values
+}
+
+percent <- function(shares, separator = "") {
+  paste(formatC(100 * shares, format = "fg", width = 1, digits = 7), "%", sep = separator)[seq_along(shares)]
+}
+
+std_dev <- function(fit) named_by_variable(fit, ask(fit, "std"))
+
+variance <- function(fit) named_by_variable(fit, ask(fit, "var"))
+
+covariance <- function(fit) structure(ask(fit, "cov"), dimnames = rep(list(variables_of(fit)), 2))
+
+moment <- function(fit, order) named_by_variable(fit, ask(fit, "moment", as_setting(order, "order")))
+
+entropy <- function(fit, order = 1) ask(fit, "entropy", as_setting(order, "order"))
+
+modes <- function(fit) named_by_variable(fit, ask(fit, "modes"))
+
+hdr <- function(fit, level = 0.95) {
+  region <- with_step(fit, list(name = "hdr", level = as_setting(level, "level")))
+  found <- invoke("region", handle = handle_of(region))
+  if (!is.null(found$intervals)) colnames(found$intervals) <- c("lower", "upper")
+  structure(c(level = level, found, list(source = region)), class = "rdens_region")
+}
+
+in_region <- function(x, region) {
+  if (!inherits(region, "rdens_region")) refuse("`region` must come from hdr().", kind = "TypeError")
+  evaluate(region$source, "contains", x, "x")
+}
+
+print.rdens_region <- function(x, digits = getOption("digits"), ...) {
+  threshold <- format(x$threshold, digits = digits)
+  cat("The highest-density region of probability ", x$level, ": the density is over ", threshold, "\n", sep = "")
+  if (!is.null(x$intervals)) print(x$intervals, digits = digits)
+  invisible(x)
+}

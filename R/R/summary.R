@@ -1,0 +1,93 @@
+# Printing a fit, and its summary.
+
+print.medde <- function(x, digits = getOption("digits"), ...) {
+  cat("Convex density estimate of ", toString(x$variables), ": ", x$description, "\n", sep = "")
+  values <- c(
+    observations = x$nobs, alpha = x$alpha, lam = x$lam, knots = NROW(x$knots),
+    logLik = x$logLik, `duality gap` = signif(x$duality_gap, 2)
+  )
+  values <- values[!is.na(values)]
+  cat(paste(names(values), vapply(values, format, "", digits = digits), collapse = ", "), "\n", sep = "")
+  if (!is.null(x$atoms)) {
+    cat("Point masses: ", toString(paste(signif(x$atom_masses, 3), "at", significant(x$atoms))), "\n", sep = "")
+  }
+  cat("Status: ", x$status, " (certificate: ", x$scope, ")\n", sep = "")
+  invisible(x)
+}
+
+# Most fits hold all that a summary shows. The others, which lack their misfit, need Python.
+summary.medde <- function(object, ...) {
+  fields <- unclass(object)
+  if (is.null(fields$misfit)) fields <- invoke("for_summary", handle = handle_of(object))
+  blocks <- list(`Convex density estimate` = fit_entries(fields), Certificate = certificate_entries(fields))
+  new_summary(fields, blocks, fields$notes)
+}
+
+significant <- function(values) sprintf("%.6g", values)
+
+data_entries <- function(fields) {
+  counts <- c(Observations = fields$nobs, unlist(fields$counts))
+  counts[] <- sprintf("%.0f", counts)
+  c(Variable = paste(fields$variables, collapse = ", "), counts)
+}
+
+likelihood_entries <- function(fields) {
+  c(
+    `Log-likelihood` = sprintf("%.8g", fields$logLik),
+    Misfit = sprintf("%.3g (%s)", fields$misfit, if (fields$rejected) "REJECTED" else "not rejected")
+  )
+}
+
+converged_entry <- function(fields) if (fields$status == "OPTIMAL") "yes" else "NO"
+
+fit_entries <- function(fields) {
+  c(
+    data_entries(fields),
+    Class = fields$description,
+    alpha = significant(fields$alpha),
+    lam = if (!is.na(fields$lam)) significant(fields$lam),
+    Knots = NROW(fields$knots),
+    likelihood_entries(fields)
+  )
+}
+
+certificate_entries <- function(fields) {
+  values <- sprintf(
+    c("%.10g", "%.10g", "%.1e", "%.1e", "%.1e", "%.1e", "%.0e"),
+    c(
+      fields$primal_value, fields$dual_value, fields$duality_gap, fields$relative_gap,
+      fields$primal_infeasibility, fields$dual_infeasibility, fields$tol
+    )
+  )
+  names(values) <- c(
+    "Primal value", "Dual value", "Duality gap", "Relative gap", "Primal infeasibility", "Dual infeasibility",
+    "Tolerance"
+  )
+  c(Scope = fields$scope, values, Converged = converged_entry(fields))
+}
+
+# `blocks` are named vectors of text, each under its title.
+new_summary <- function(fields, blocks, notes) {
+  kept <- c("status", "logLik", "duality_gap", "alpha", "lam", "nobs", "misfit")
+  summary <- c(fields[match(kept, names(fields), 0L)], list(blocks = blocks, notes = notes[nzchar(notes)]))
+  class(summary) <- "summary.medde"
+  summary
+}
+
+print.summary.medde <- function(x, ...) {
+  blocks <- .subset2(x, "blocks")
+  lines <- NULL
+  for (k in seq_along(blocks)) {
+    lines <- c(lines, names(blocks)[k], sprintf("  %-22s %s", names(blocks[[k]]), blocks[[k]]))
+  }
+  writeLines(paste(c(lines, .subset2(x, "notes")), collapse = "\n"))
+  invisible(x)
+}
+
+as.data.frame.summary.medde <- function(x, ...) {
+  data.frame(
+    section = rep(names(x$blocks), lengths(x$blocks)),
+    item = unlist(lapply(x$blocks, names), use.names = FALSE),
+    value = unlist(x$blocks, use.names = FALSE)
+  )
+}

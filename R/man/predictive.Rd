@@ -1,0 +1,38 @@
+\name{predictive}
+\alias{predictive}
+\alias{smoothed}
+\alias{marginal}
+\alias{conditional}
+\alias{print.rdens_distribution}
+\alias{summary.rdens_distribution}
+\title{Distributions Derived from a Fit}
+\description{
+  A fit can be 0 beyond its data. \code{predictive} adds tails, so that any new point within the bounds can be
+  scored. \code{smoothed} convolves the fit with a Gaussian. \code{marginal} and \code{conditional} give the
+  distribution of some of the variables.
+}
+\usage{
+predictive(fit)
+smoothed(fit, bandwidth = NULL)
+marginal(fit, which)
+conditional(fit, given, which = names(given))
+}
+\arguments{
+  \item{fit}{A fit or a mixture. \code{marginal} and \code{conditional} also take a derived distribution.}
+  \item{bandwidth}{The Gaussian's standard deviation; above one dimension, one for each variable or a
+    covariance matrix. The default restores the sample's variance to a concave fit, and only rounds the
+    corners of others.}
+  \item{which}{Variables, by name or by number.}
+  \item{given}{The values at which to fix those variables, such as \code{c(waiting = 70)}.}
+}
+\value{
+  Plain R data of class \code{"rdens_distribution"}, for \code{\link{dmedde}}, \code{\link{modes}}, \code{\link{plot.medde}} and
+  their relatives.
+}
+\examples{
+if (rdens_available()) {
+  fit <- kde_convex(precip, alpha = 1)
+  dmedde(80, predictive(fit), log = TRUE)
+  summary(smoothed(fit))
+}
+}
