@@ -85,7 +85,7 @@ FITS = {
 }
 
 
-def survival_accuracy(samples=40, size=200):
+def survival_accuracy(samples=30, size=200):
     """Censoring is uniform up to the 99.9% point; errors are integrated that far too."""
     for name, law in SURVIVAL_LAWS.items():
         rng, end = np.random.default_rng(1), law.ppf(0.999)
@@ -104,7 +104,7 @@ def survival_accuracy(samples=40, size=200):
         ]
 
 
-def brackets(samples=10):
+def brackets(samples=5):
     edges = 1e3 * np.array([0, 5, 10, 15, 20, 25, 30, 35, 40, 50, 60, 75, 100, 125, 150, 200, np.inf])
     x = np.linspace(0, 2e5, 20_001)[1:] - 5
     for sigma in (0.6, 0.9):

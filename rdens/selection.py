@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rdens.arrays import Seed
 from rdens.checks import as_count
-from rdens.data.interval_sample import IntervalSample
 from rdens.densities.distribution import as_generator
 from rdens.fitting.automatic import choose_model
 from rdens.fitting.candidates import Refitted
@@ -224,5 +223,5 @@ def select_alpha(
         rows = compare(candidates, evidence, Effort(folds, as_generator(random_state), n_jobs, progress))
         choice = first_certified(rows, sample, evidence.atoms, progress)
     else:
-        choice = choose_for_intervals(cast(IntervalSample, statement.data), candidates, n_jobs, progress)
+        choice = choose_for_intervals(statement, candidates, n_jobs, progress)
     return AlphaSelection._of(choice)

@@ -64,7 +64,7 @@ class Statement:
         data: Any = self.data
         if not self.atoms.size:
             return data
-        kept, share = ~np.isin(data.rows, self.atoms), 1 - self.atom_masses.sum()
+        kept, share = ~data.is_at(self.atoms), 1 - self.atom_masses.sum()
         return replace(
             data,
             rows=data.rows[kept],
@@ -76,8 +76,11 @@ class Statement:
     def atom_masses(self) -> Floats:
         if not self.atoms.size:
             return NO_ATOMS
-        values, weights = self.data.points().distinct
-        return weights[values.searchsorted(self.atoms)]
+        data = self.data
+        if data.exact:
+            values, weights = data.points().distinct
+            return weights[values.searchsorted(self.atoms)]
+        return np.array([np.average(data.is_at(atom), weights=data.row_weights) for atom in self.atoms])
 
     @cached_property
     def scaled(self) -> Observations:
@@ -207,7 +210,7 @@ class CensoredEstimate(Estimate):
             if (share := float(mass(np.array([end]))[0])) > NOTABLE_TAIL:
                 place = self.statement.scale.inverse(np.array([end]))[0]
                 notes.append(
-                    f"The data do not show how the {share:.2g} of probability {side} {place:.6g} is spread; "
+                    f"The data do not show how the {share:.1%} of the probability {side} {place:.6g} is spread; "
                     "the moments depend on it."
                 )
         return notes

@@ -149,3 +149,12 @@ def test_very_many_rows_are_binned_without_moving_the_fit(monkeypatch):
     binned = KDEConvex(data, alpha=1).fit()
     monkeypatch.setattr(rdens.data.censored.merge_spans, "__defaults__", (INF,))
     assert -1e-9 < (KDEConvex(data, alpha=1).fit().llf - binned.llf) / x.size < 1e-6
+
+
+def test_very_many_ends_are_snapped_without_moving_the_fit(monkeypatch):
+    rng = np.random.default_rng(4)
+    x = rng.gamma(3, size=5000)
+    data = Intervals(x - rng.random(x.size) ** 4, x + rng.random(x.size) ** 4)
+    snapped = KDEConvex(data, alpha=1).fit()
+    monkeypatch.setattr(rdens.data.censored.merge_spans, "__defaults__", (INF,))
+    assert abs(KDEConvex(data, alpha=1).fit().llf - snapped.llf) / x.size < 1e-5

@@ -87,3 +87,19 @@ def test_a_plateau_in_survival_is_fitted():
 def test_select_alpha_takes_intervals():
     x = np.random.default_rng(5).standard_t(2, 3000)
     assert rdens.select_alpha(Intervals.right_censored(np.minimum(x, 5), x <= 5)).alpha < 1
+
+
+def test_events_at_time_zero_are_an_atom(tmp_path):
+    rng = np.random.default_rng(6)
+    x, cuts = rng.gamma(3, size=300) * (rng.random(300) < 0.75), rng.uniform(0, 9, 300)
+    res = KDEConvex(Intervals.right_censored(np.minimum(x, cuts), x <= cuts)).fit()
+    assert_allclose(res.atoms, [[0], [np.mean(x == 0)]])
+    assert res.misfit < 0.12 and np.isfinite(res.llf)
+    res.save(tmp_path / "fit.json")
+    assert rdens.load(tmp_path / "fit.json").certificate.verify()
+
+
+@pytest.mark.parametrize("mean", [0.1, 0.4, 2, 6])
+def test_the_density_at_a_count_is_about_its_probability(mean):
+    res, counts = KDEConvex(np.random.default_rng(7).poisson(mean, 5000)).fit(), np.arange(25)
+    assert np.abs(res.pdf(counts) - stats.poisson(mean).pmf(counts)).sum() < 0.1

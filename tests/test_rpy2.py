@@ -63,3 +63,10 @@ def test_r_values_are_read_alike_by_every_method():
         res.cdf(r("factor(c(4, 9))"))
     plane = KDEConvex(r("faithful[1:30, ]"), alpha=1).fit()
     assert_array_equal(plane.pdf(r("faithful[1:30, 2:1]")), plane.fittedvalues)
+
+
+def test_surv_objects_are_intervals():
+    res = KDEConvex(r("with(survival::lung, survival::Surv(time, status))")).fit()
+    assert res.ndim == 1 and res.median() == pytest.approx(310, abs=15)
+    with pytest.raises(ValueError, match='type "counting"'):
+        KDEConvex(r("survival::Surv(c(0, 1), c(2, 3), c(1, 0))"))

@@ -7,6 +7,7 @@ import numpy as np
 
 from rdens.arrays import Floats, Indices
 from rdens.data.censored import Sketch, Spans
+from rdens.data.sample import Sample
 from rdens.numerics.spreading import LEAST_MASS, end_masses, share_out
 
 # Cells near the centre are this many to the interquartile range, and widen in proportion to the distance
@@ -116,7 +117,10 @@ def place_nodes(sketch: Sketch, low: float, high: float, *, cut_tails: bool) -> 
 
 def crude_law(sketch: Sketch, low: float, high: float) -> tuple[Floats, Floats, Floats, float]:
     """The pieces of a law to start from, on [low, high]: even near the core, and exponential beyond."""
-    margin = sketch.centre_and_spread[1]
+    widths = sketch.spans.upper - sketch.spans.lower
+    bounded = np.isfinite(widths)  # an outer interval no wider than is usual starts even, like the others
+    usual = Sample(widths[bounded], sketch.spans.weights[bounded]).quantiles(0.5) if bounded.any() else 0.0
+    margin = max(sketch.centre_and_spread[1], min(float(usual), sketch.core[1] - sketch.core[0]))
     first, last = np.clip([sketch.core[0] - margin, sketch.core[1] + margin], *sketch.extent)
     knots = np.unique(np.clip([low, first, last, high], low, high))
     below, above = sketch.tail_scales

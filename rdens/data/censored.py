@@ -10,9 +10,11 @@ from rdens.arrays import Floats
 from rdens.data.sample import Sample
 from rdens.numerics.binning import bin_linearly
 
-# Above this many distinct values, exact points and the ends of one-sided intervals are binned linearly on
-# about as many. That moves the distribution function by far less than a sample of any size can show.
+# Above this many distinct values, exact points and the ends of intervals are binned on about as
+# many. That moves the distribution function by far less than a sample of any size can show.
 MOST_VALUES = 3000
+FEWEST_CELLS = 3  # an interval that spans fewer of those nodes' cells is then better served by its middle
+OUTERMOST = 300  # ends on each side, among which cells are too wide for that
 FAR = 30.0  # tail scales, beyond which an exponential tail has a negligible e^-30 left
 LEAST_SCALE = 0.1  # of the core's length, since a heavy tail's scale grows with the distance from the centre
 
@@ -27,6 +29,7 @@ class Spans(NamedTuple):
 
 def merge_spans(lower: Floats, upper: Floats, weights: Floats | None, most: float = MOST_VALUES) -> Spans:
     """Merge equal rows, in an order that does not depend on the input's. The weights come to sum to 1."""
+    lower, upper = _snapped(lower, upper, most)
     exact, above, below = lower == upper, upper == np.inf, lower == -np.inf
     parts = []
     for kind, values in ((exact, lower), (above & ~below, lower), (below & ~above, upper)):
@@ -47,6 +50,24 @@ def merge_spans(lower: Floats, upper: Floats, weights: Floats | None, most: floa
         raise ValueError("Every interval is the whole line, so the data do not determine a density.")
     lows, highs, shares = (np.concatenate(column) for column in zip(*parts, strict=True))
     return Spans(lows, highs, shares / shares.sum())
+
+
+def _snapped(lower: Floats, upper: Floats, most: float) -> tuple[Floats, Floats]:
+    """Where bounded intervals have very many ends, move each to the nearest of fewer."""
+    bounded = np.flatnonzero((lower < upper) & (lower > -np.inf) & (upper < np.inf))
+    if bounded.size <= most:
+        return lower, upper
+    ends = np.array([lower[bounded], upper[bounded]])
+    values, shares = Sample(ends.ravel()).distinct
+    if values.size <= 2 * most:
+        return lower, upper
+    nodes = _thinned(values, shares, most)[0]
+    places = (nodes[:-1] + np.diff(nodes) / 2).searchsorted(ends)
+    is_short, middles = places[1] - places[0] < FEWEST_CELLS, ends[0] + (ends[1] - ends[0]) / 2
+    lower, upper = lower.copy(), upper.copy()
+    is_outer = (ends[0] <= values[OUTERMOST]) | (ends[1] >= values[-OUTERMOST])
+    lower[bounded], upper[bounded] = np.where(is_short, np.where(is_outer, ends, middles), nodes[places])
+    return lower, upper
 
 
 def _thinned(points: Floats, weights: Floats, most: float) -> tuple[Floats, Floats]:

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from rdens.arrays import Floats
+from rdens.arrays import Flags, Floats
 from rdens.data.cells import Cells, place_nodes
 from rdens.data.censored import FAR, Sketch, Spans, check_determined, merge_spans
 from rdens.data.empirical import empirical_corners, empirical_name
@@ -19,9 +19,7 @@ from rdens.data.sample import Sample, check_spread
 # density at the middle times the width is then the better value.
 CANCELLED = 1e-8
 CURVED = 0.15  # the most by which a smooth density's curvature should part its middle from its mean in a step
-MOST_IMPUTED = (
-    50_000  # points; it bounds the cost of tuning, which for larger samples errs towards smoothness
-)
+MOST_IMPUTED = 10_000  # points; enough to place a grid and to guess lam, which is all that they are for
 
 
 @dataclass(eq=False)
@@ -106,6 +104,10 @@ class IntervalSample(Observations):
     @cached_property
     def _cells(self) -> Cells:
         return Cells.of(self.spans, place_nodes(self.sketch, *self.sketch.reach(FAR), cut_tails=True))
+
+    def is_at(self, values: Floats) -> Flags:
+        lower, upper = self.ends_of(self.rows)
+        return (lower == upper) & np.isin(lower, values)
 
     def log_likelihoods(self, law: Any) -> Floats:
         lower, upper = (np.ascontiguousarray(ends) for ends in self.ends_of(self.rows))

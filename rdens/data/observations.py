@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from rdens.arrays import Floats
+from rdens.arrays import Flags, Floats
 
 Ends = tuple[float | None, float | None]
 
@@ -46,6 +46,10 @@ class Observations(ABC):
     @abstractmethod
     def points(self, law: Any = None) -> Any:
         """The data as a `Sample`, with each interval spread as `law` spreads it, or at its middle if None."""
+
+    @abstractmethod
+    def is_at(self, values: Floats) -> Flags:
+        """For each row in one dimension, whether it is known to be exactly one of these values."""
 
     @abstractmethod
     def log_likelihoods(self, law: Any) -> Floats:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rdens.arrays import Floats, Indices, kernel
+from rdens.arrays import Flags, Floats, Indices, kernel
 from rdens.checks import check_choice
 from rdens.data.inputs import as_floats, check_aligned, column_names
 from rdens.data.observations import Ends, Observations
@@ -97,6 +97,9 @@ class Sample(Observations):
 
     def points(self, law: Any = None) -> "Sample":
         return self
+
+    def is_at(self, values: Floats) -> Flags:
+        return np.isin(self.rows, values)
 
     def log_likelihoods(self, law: Any) -> Floats:
         return law.logpdf(self.rows)

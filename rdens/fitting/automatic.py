@@ -6,7 +6,7 @@ from typing import cast
 from rdens.data.interval_sample import IntervalSample
 from rdens.data.reading import as_rounded
 from rdens.fitting.estimation import certified, estimate
-from rdens.fitting.interval_search import choose_for_intervals
+from rdens.fitting.interval_search import choose_for_intervals, separable_atoms
 from rdens.fitting.line_candidates import line_candidates
 from rdens.fitting.search import Choice, choose
 from rdens.solvers.options import Options
@@ -38,11 +38,14 @@ def estimate_by_default(statement: Statement, options: Options) -> Estimate:
 
 def choose_model(statement: Statement, n_jobs: int | None = None, progress: bool | None = None) -> Choice:
     """The best of the usual candidates for the statement's data and bounds."""
-    data, bounds = _unrounded(statement).data, statement.bounds
+    statement = _unrounded(statement)
+    data, bounds = statement.data, statement.bounds
     if data.exact:
         return choose(data.points(), bounds, n_jobs, progress)
-    candidates = line_candidates(data.within(bounds).points(), bounds[0])
-    return choose_for_intervals(cast(IntervalSample, data), candidates, n_jobs, progress)
+    statement = replace(statement, atoms=separable_atoms(cast(IntervalSample, data)))
+    return choose_for_intervals(
+        statement, line_candidates(statement.scaled.points(), bounds[0]), n_jobs, progress
+    )
 
 
 def _unrounded(statement: Statement) -> Statement:

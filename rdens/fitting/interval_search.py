@@ -5,10 +5,12 @@ Cross-validation would need a run of EM for each fold of each candidate, at ten 
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 
+from rdens.arrays import Floats
 from rdens.data.interval_sample import IntervalSample
 from rdens.errors import ConvergenceError
 from rdens.fitting.candidates import Candidate, Trial
@@ -22,22 +24,24 @@ from rdens.solvers.options import Options
 from rdens.statement import Estimate, Statement
 
 # For a support that ends at an extreme exact value: an end fitted to the data gains 1 in likelihood on them,
-# and loses as much on new data.
-END_CHARGE = 2.0
+# and loses more on new data. These charges were tuned on simulated survival times.
+END_CHARGE = 3.0
 # For each degree of freedom. Intervals hide detail, so a kink needs more evidence than a smooth change.
-SMOOTH_RATE, KINKED_RATE = 1.8, 3.2
+SMOOTH_RATE, KINKED_RATE = 1.4, 3.2
+LOG_CREDIT = 1.0  # lifetimes and amounts are skewed, and the log scale keeps their mass above 0
 CONCAVE_STEPS = 30  # of EM; enough to settle the score of a fit with no lam
 
 
 def choose_for_intervals(
-    data: IntervalSample,
+    statement: Statement,
     candidates: Sequence[Candidate],
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Choice:
-    """The best candidate that passes its certificate."""
+    """The best candidate that passes its certificate, for the statement's data and atoms."""
+    data, atoms = cast(IntervalSample, statement.data), statement.atoms
     likelihood = Likelihood(data)
-    tasks = [(candidate, data, likelihood) for candidate in candidates]
+    tasks = [(candidate, data, atoms, likelihood) for candidate in candidates]
     if n_jobs is None and not progress:
         trials = [_trial(*task) for task in tasks]  # quicker than importing joblib
     else:
@@ -52,7 +56,9 @@ def choose_for_intervals(
             break
         trial, trials[leader] = cast(Trial, trials[leader]), None
         with suppress(ValueError, ConvergenceError):
-            found = estimate(trial.candidate.statement(data), Options(progress=progress))
+            found = estimate(
+                replace(trial.candidate.statement(data), atoms=atoms), Options(progress=progress)
+            )
             if found.certificate.passed:
                 fits[leader], trials[leader] = (
                     found,
@@ -61,8 +67,14 @@ def choose_for_intervals(
     return first_passing(rows, lambda row: fits[cast(int, leader)], "by penalized likelihood")
 
 
-def _trial(candidate: Candidate, data: IntervalSample, likelihood: Likelihood) -> Trial | None:
-    statement = candidate.statement(data)
+def separable_atoms(data: IntervalSample) -> Floats:
+    """The atoms among the exact values that no interval holds. The likelihood splits at such a value."""
+    atoms, (lower, upper, _) = Likelihood(data).atoms, data.spans
+    return atoms[~((lower < atoms[:, None]) & (atoms[:, None] <= upper)).any(axis=1)]
+
+
+def _trial(candidate: Candidate, data: IntervalSample, atoms: Floats, likelihood: Likelihood) -> Trial | None:
+    statement = replace(candidate.statement(data), atoms=atoms)
     try:
         scaled_law, freedom, lam, path = _rough_fit(statement)
     except (ValueError, ConvergenceError):
@@ -77,7 +89,7 @@ def _scored(trial: Trial, statement: Statement, scaled_law: Any, likelihood: Lik
     data, losses = cast(IntervalSample, statement.data), -likelihood.terms(law)
     exact = data.spans.lower[data.spans.lower == data.spans.upper]
     charges = (
-        trial.candidate.handicap,
+        trial.candidate.handicap - LOG_CREDIT * (statement.scale.name == "log"),
         trial.freedom * (SMOOTH_RATE if statement.regularizer.terms()[0].order == 3 else KINKED_RATE),
         END_CHARGE * np.isin(law.ppf(np.array([0.0, 1.0])), exact).sum(),
         MODE_CHARGE * extra_modes(law.logpdf(statement.scale.inverse(scaled_law.knots))),

@@ -37,16 +37,17 @@ AT_WALL = 1e-4  # of lam: h is this near the wall of its tube only where the fit
 
 
 class Likelihood:
-    """The log-likelihood of each distinct observation, with ties among the exact ones spread."""
+    """The log-likelihood of each distinct observation, with exact ties spread and `atoms` left out."""
 
     def __init__(self, data: IntervalSample) -> None:
         (lower, upper, weights), self.size = data.spans, data.effective_size
         exact, (low, high) = lower == upper, data.extent[0]
-        places, shares = lower[exact], weights[exact]
+        places, shares, self.atoms = lower[exact], weights[exact], np.empty(0)
         if places.size > 2:
             total = shares.sum()
             counts = max(round(total * data.nobs), 2), max(total * self.size, 2.0)
             evidence = evidence_of(Sample(places, shares, True, reduced=counts))
+            self.atoms = evidence.atoms
             places, shares = evidence.places, evidence.shares * (total * evidence.rest)
         ends = np.concatenate((places, lower[~exact])), np.concatenate((places, upper[~exact]))
         self._rows, self.shares = (
