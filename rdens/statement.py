@@ -210,7 +210,7 @@ class CensoredEstimate(Estimate):
             if (share := float(mass(np.array([end]))[0])) > NOTABLE_TAIL:
                 place = self.statement.scale.inverse(np.array([end]))[0]
                 notes.append(
-                    f"The data do not show how the {share:.1%} of the probability {side} {place:.6g} is spread; "
-                    "the moments depend on it."
+                    f"The data do not show how the {share:.1%} of the probability {side} {place:.6g} "
+                    "is spread; the moments depend on it."
                 )
         return notes
