@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -12,7 +13,7 @@ from support import references
 
 import rdens
 from rdens import KDEConvex
-from rdens.certificate import ProvenCertificate
+from rdens.certificate import Certificate, ProvenCertificate
 from rdens.certificate.proof import count_layers, lower_bound
 from rdens.io.fields import Field
 from rdens.io.proofs import read_proof, write_proof
@@ -168,3 +169,15 @@ def test_what_prove_does_for_each_scope(capsys):
         KDEConvex(normal(30)[:, 0], grid=20).fit().certificate.prove()
     with pytest.raises(ValueError, match="tol"):
         exact.prove(0)
+
+
+def test_a_mesh_of_the_corners_fails_though_its_variance_is_below_the_data_s():
+    corners, rng = np.array([[-7, -4], [7, -4], [0, 8.0]]), np.random.default_rng(0)
+    x = np.vstack(
+        (corners, 0.1 * rng.normal(size=(200, 2)) + np.r_[0.9 * corners, np.zeros((5, 2))].repeat(25, 0))
+    )
+    shares = np.linalg.solve(np.c_[corners, np.ones(3)].T, np.r_[x.mean(axis=0), 1])
+    res, on_corners = KDEConvex(x, 1).fit(), KDEConvex(corners, 1, weights=shares).fit()
+    assert np.linalg.eigvalsh(np.cov(x.T) - on_corners.cov()).min() > 0
+    forged = Certificate(res._problem, replace(on_corners._fit, report=res._fit.report), 1e-8)
+    assert forged.relative_gap < 1e-8 and forged.dual_infeasibility < 1e-8 and not forged.passed

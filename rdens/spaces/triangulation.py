@@ -15,22 +15,38 @@ from rdens.regularizers.terms import CONVEX, Term
 from rdens.spaces.base import Fit
 from rdens.spaces.simplicial import BinnedMesh, CreaseOperator, Simplicial
 
+CONES = 4  # at the mean and at points spread through the data; each costs a pass over the data
+FEWEST_PIECES = 256  # a coarser mesh is cut up, since on a large simplex a cone's mean is underestimated
+
 
 class BinnedTriangulation(BinnedMesh):
     def operator(self, term: Term, unit: float) -> CreaseOperator | None:
         return CreaseOperator(self.mesh) if term == CONVEX else None
 
     def sure_gain(self, fit: Fit) -> float:
-        """The best convex function has no more variance than the data in any direction a.
+        """At the optimum, no convex function has a larger mean under f than in the data.
 
-        Where the fit has, adding a multiple of (a'z)^2 to u gains at least this, by Newton's estimate.
+        Where one has, adding a multiple of it to u gains at least this, by Newton's estimate. Those tried are
+        the squares (a'z)^2 in every direction a, and a few cones.
         """
-        corners = self.mesh.points[self.cells]
-        products = second_moments(fit.u, self.cells, self.volumes_in(fit.unit), 1.0, fit.rho)
-        fitted = corners.reshape(-1, corners.shape[2]).T @ (products @ corners).reshape(-1, corners.shape[2])
-        excess, directions = np.linalg.eigh(fitted - (self.points.T * self.point_weights) @ self.points)
-        masses = np.bincount(self.cells.ravel(), products.sum(axis=2).ravel(), fit.u.size)
-        return float(max(excess[-1], 0.0) ** 2 / (2 * masses @ (self.mesh.points @ directions[:, -1]) ** 4))
+        corners = np.column_stack((self.mesh.points, fit.u))[self.cells]
+        corners, volumes = _bisected(corners, self.volumes_in(fit.unit))
+        points, u = corners[:, :, :-1], corners[:, :, -1].ravel()
+        products = second_moments(u, np.arange(u.size).reshape(len(points), -1), volumes, 1.0, fit.rho)
+        masses, flat = np.einsum("sij->si", products).ravel(), points.reshape(u.size, -1)
+        moments = (products @ points).reshape(flat.shape)
+
+        excess, directions = np.linalg.eigh(
+            flat.T @ moments - (self.points.T * self.point_weights) @ self.points
+        )
+        gains = [max(excess[-1], 0.0) ** 2 / (2 * masses @ (flat @ directions[:, -1]) ** 4)]
+        tips = self.points[np.linspace(0, len(self.points) - 1, CONES + 1, dtype=int)[1:-1]]
+        for tip in (self.point_weights @ self.points, *tips):
+            # Moving each hat's mass to its centre can only lower the mean of a convex function.
+            fitted = _lengths(moments - masses[:, None] * tip).sum()
+            excess = fitted - self.point_weights @ _lengths(self.points - tip)
+            gains.append(max(excess, 0.0) ** 2 / (2 * masses @ _lengths(flat - tip) ** 2))
+        return float(max(gains))
 
     def dual_curve(self, operator: Operator, multipliers: Floats) -> tuple[Floats, Floats]:
         """The centre of each inner facet, and the multiplier of the jump in g's slope across it."""
@@ -55,3 +71,19 @@ class Triangulation(Simplicial):
 
     def law(self, fit: Fit) -> Law:
         return SimplicialLaw(self.nodes, self.frame, self.mesh, fit.u, fit.rho, fit.unit)
+
+
+def _bisected(corners: Floats, volumes: Floats) -> tuple[Floats, Floats]:
+    """Halve each simplex at the edge between its first and last corners, until there are enough of them."""
+    while len(corners) < FEWEST_PIECES:
+        middles = (corners[:, :1] + corners[:, -1:]) / 2
+        halves = [
+            np.concatenate((end, middles, corners[:, 1:-1]), axis=1)
+            for end in (corners[:, :1], corners[:, -1:])
+        ]
+        corners, volumes = np.concatenate(halves), np.tile(volumes / 2, 2)
+    return corners, volumes
+
+
+def _lengths(vectors: Floats) -> Floats:
+    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
