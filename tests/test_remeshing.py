@@ -168,3 +168,9 @@ def test_a_nearly_flat_fit_in_three_dimensions_does_not_jam():
     model = KDEConvex(x, alpha=1)
     res = model.fit()
     assert model.fit(tol=1e-8, start=res).primal_value > res.primal_value - 2e-6
+
+
+@pytest.mark.parametrize(("seed", "largest"), [(48, 300), (3022, 100)])
+def test_rounding_beside_a_weightless_corner_is_not_taken_for_a_fold(seed, largest):
+    x, alpha, weights = awkward_case(seed, largest)[1]
+    assert KDEConvex(x, alpha, weights=weights).fit().converged

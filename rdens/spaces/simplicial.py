@@ -7,6 +7,7 @@ import numpy as np
 
 from rdens.arrays import Floats, Indices
 from rdens.numerics.frame import magnification, standardise
+from rdens.numerics.location import ROUNDING
 from rdens.numerics.mesh import Mesh
 from rdens.numerics.operators import Operator
 from rdens.numerics.simplex_integrals import hat_integrals, log_power_mean
@@ -107,7 +108,7 @@ class CreaseOperator(Operator):
         for share in CHORD_SHARES:
             along = self.mesh.interpolate(u, points + share * (points[others] - points), extend=True)
             chord = u + share * (u[others] - u)
-            excess = along - chord - 1e-15 * sizes.max()  # beside a huge value, interpolation rounds
+            excess = along - chord - ROUNDING * sizes.max()  # beside a huge value, interpolation rounds
             worst = max(worst, np.max(excess / (sizes + sizes[others])) - self._chord_allowance)
         return float(worst)
 
