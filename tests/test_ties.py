@@ -72,3 +72,17 @@ def test_evidence_and_folds_keep_the_sample(n, decimals):
         tests = folds.tests(fold)
         held = np.bincount(evidence.owners[folds.tested[tests]], folds.shares[tests], training.size)
         assert_allclose(training * (1 - held.sum()) + held, evidence.weights)
+
+
+def test_copies_of_rows_count_once():
+    rng = np.random.default_rng(5)
+    x = rng.normal(size=300)
+    assert gather(read_sample(x.repeat(10))).size == pytest.approx(300)
+    assert gather(read_sample(rng.choice(x, 300))).size < 180
+    for rounded in x.round(1), x.round(2), np.exp(x.round(1)), *datasets.faithful().T:
+        assert gather(read_sample(rounded)).size == rounded.size
+
+
+def test_a_peak_among_heaps_is_no_atom():
+    hours = np.r_[np.full(4000, 40), 5 * np.round(np.random.default_rng(6).normal(38, 12, 4000) / 5)]
+    assert not cells(hours)[2].any()

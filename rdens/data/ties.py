@@ -17,11 +17,18 @@ LEAST_HEAPS = 4  # fewer make no pattern
 AROUND = 5  # the values on each side that a lone heap is compared with, and spread over
 ATOM_RATIO = 4.0  # a density that is smooth on the scale of the rounding does not fall so fast on both sides
 LEAST_ATOM = 7  # observations; rounding alone rarely ties so many among single neighbours
+HOLE = 0.03  # of the rest: an inner value whose neighbours hold more is a rounded peak, and no atom
 LEAST_REST = 5  # distinct values that must remain beside the atoms, to fit a density to
 TWIN_SPREAD, TWIN_SIZE = (
     1e-9,
     1e-10,
 )  # values this near, against the sample's spread and their own size, are one
+# Two random gaps are within this ratio one time in nine, and those of a half-filled lattice one time in three.
+EVEN_RATIO, EVEN_SHARE = 1.25, 0.22
+LEAST_COPIED, COPIED_SHARE = (
+    20,
+    0.3,
+)  # tied values, and their share of the rows; fewer tell little, and do little
 PIECES = 16  # the most points that stand for one cell
 
 
@@ -66,11 +73,25 @@ def rounding_cells(values: Floats, counts: Floats, *, find_atoms: bool = True) -
     for place in lone:
         around = np.r_[own[max(place - AROUND, 0) : place], own[place + 1 : place + 1 + AROUND]]
         stands_out = own[place] >= max(ATOM_RATIO * around.max(initial=0), LEAST_ATOM)
-        if stands_out and find_atoms and values.size >= LEAST_REST + len(lone):
+        leaves_hole = 0 < place < own.size - 1 and beside[place] > HOLE * (counts.sum() - own[place])
+        if stands_out and not leaves_hole and find_atoms and values.size >= LEAST_REST + len(lone):
             atoms[level[place]] = True
         elif around.size >= AROUND and around.min() >= beside[place] / 3:  # on a plateau, not a peak
             widths[level[place]] *= AROUND
     return Cells(np.where((counts > 1) & ~atoms, widths, 0.0), atoms)
+
+
+def are_copies(values: Floats, counts: Floats, widths: Floats) -> bool:
+    """Whether the ties are repeated rows, as after a join or a resampling, rather than rounding.
+
+    Rounding that ties much of a sample fills its lattice, so that the gaps beside a value are mostly equal.
+    """
+    gaps = np.diff(values)
+    tied = ((counts > 1) & (widths <= _nearest_gaps(values)))[1:-1]
+    weights = counts[1:-1] * tied
+    even = np.maximum(gaps[1:], gaps[:-1]) < EVEN_RATIO * np.minimum(gaps[1:], gaps[:-1])
+    many = tied.sum() >= LEAST_COPIED and weights.sum() > COPIED_SHARE * counts.sum()
+    return bool(many and even[tied].mean() < EVEN_SHARE and weights @ even < EVEN_SHARE * weights.sum())
 
 
 def _nearest_gaps(values: Floats) -> Floats:

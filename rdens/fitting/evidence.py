@@ -14,7 +14,7 @@ import numpy as np
 
 from rdens.arrays import Floats, Indices
 from rdens.data.sample import Sample
-from rdens.data.ties import LEAST_ATOM, rounding_cells, row_counts, spread, twin_groups
+from rdens.data.ties import LEAST_ATOM, are_copies, rounding_cells, row_counts, spread, twin_groups
 from rdens.data.unrounded import even_picks
 
 # A large sample is thinned to this many points, or to this many times sqrt(n) if that is more. Then F_n moves
@@ -100,6 +100,10 @@ def gather(sample: Sample, *, find_atoms: bool = True) -> Evidence:
         points, widths, weights, counts = (values[~is_atom] for values in (points[groups], widths, *merged))
         rest = float(weights.sum())
         weights, size = weights / rest, max(min(size * rest, counts.sum()), 2.0)
+        if sample.reduced is None and are_copies(
+            points, counts, widths
+        ):  # then each value is one observation
+            size, counts, widths = min(size, 1 / float(weights @ weights)), np.ones(points.size), 0 * widths
     lumps = weights
     if points.size > (kept if sample.reduced is None else min(kept, max(2 * size, 20))):
         middles, weights = _thinned(weights, size, kept)
