@@ -1,6 +1,6 @@
 """The accuracy of the automatic fits, beside five everyday estimators.
 
-    python benchmarks/accuracy.py [l1] [scores] [modes]
+    python benchmarks/accuracy.py [l1] [scores] [modes] [kept]
 
 The constants of the choice were tuned on the TUNING densities and columns alone.
 """
@@ -102,7 +102,28 @@ def modes(n=2000, repeats=50):
     table(f"Share of samples of {n:,} in which select finds the modes", ["density", "modes", "share"], rows)
 
 
+def kept(sizes=(20, 100, 1000, 10_000, 100_000)):
+    """Samples from inside the Hellinger class: plain, rounded to a fifth of their spread, and weighted."""
+    rng = np.random.default_rng(0)
+    truths = stats.uniform(), stats.norm(), stats.expon(), stats.t(3), stats.lognorm(0.5), stats.lognorm(1)
+
+    def is_kept(truth, n, kind):
+        x, step = truth.rvs(n, random_state=rng), np.ptp(truth.ppf([0.25, 0.75])) / 5
+        weights = rng.exponential(size=n) if kind == "weighted" else None
+        res = rdens.KDEConvex(step * np.round(x / step) if kind == "rounded" else x, weights=weights).fit()
+        return (res.alpha, res.regularizer, res.scale) == (0.5, rdens.Concave(), None)
+
+    def share(n, kind):
+        return np.mean([is_kept(truth, n, kind) for truth in truths * (50 if n < 10_000 else 10)])
+
+    kinds = "plain", "rounded", "weighted"
+    rows = ([n, *(share(n, kind) for kind in kinds)] for n in sizes)
+    table(
+        "Share of samples from its class on which the bare call keeps the Hellinger fit", ["n", *kinds], rows
+    )
+
+
 if __name__ == "__main__":
-    for part in (l1, scores, modes):
+    for part in (l1, scores, modes, kept):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

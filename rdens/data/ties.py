@@ -23,7 +23,7 @@ TWIN_SPREAD, TWIN_SIZE = (
     1e-9,
     1e-10,
 )  # values this near, against the sample's spread and their own size, are one
-# Two random gaps are within this ratio one time in nine, and those of a half-filled lattice one time in three.
+# Two random gaps are within this ratio one time in nine; on a half-filled lattice, one time in three.
 EVEN_RATIO, EVEN_SHARE = 1.25, 0.22
 LEAST_COPIED, COPIED_SHARE = (
     20,

@@ -99,7 +99,7 @@ def gather(sample: Sample, *, find_atoms: bool = True) -> Evidence:
         atoms = points[is_atom.repeat(np.diff(groups, append=points.size))]
         points, widths, weights, counts = (values[~is_atom] for values in (points[groups], widths, *merged))
         rest = float(weights.sum())
-        weights, size = weights / rest, max(min(size * rest, counts.sum()), 2.0)
+        weights, size = weights / rest, max(min(round(size * rest, 6), counts.sum()), 2.0)
         if sample.reduced is None and are_copies(
             points, counts, widths
         ):  # then each value is one observation
