@@ -55,19 +55,29 @@ def our_errors(name, n):
     """The mean error of each of OURS. The quadrature is finer than the peers', so it misses no lost tail."""
     truth = densities.ALL[name]
     at = truth.ppf((EDGES[1:] + EDGES[:-1]) / 2)
-    fitted = np.array(
-        [[fit(x).pdf(at) for fit in OURS.values()] for x in samples(name, truth, n, REPEATS[n])]
-    )
-    return (2 * np.maximum(1 - fitted / truth.pdf(at), 0) @ np.diff(EDGES)).mean(axis=0)
+    draws = samples(name, truth, n, REPEATS[n])
+    fitted = np.array([[density(fit, x, at) for fit in OURS.values()] for x in draws])
+    errors = 2 * np.maximum(1 - fitted / truth.pdf(at), 0) @ np.diff(EDGES)
+    return np.ma.masked_invalid(errors).mean(axis=0).filled(np.nan)
+
+
+def density(fit, x, at):
+    try:
+        return fit(x).pdf(at)
+    except ValueError as refusal:  # of a named penalty, at a pole that no grid resolves
+        if fit is not OURS["Penalty(1, 3)"]:
+            raise
+        print(refusal, file=sys.stderr)
+        return at * np.nan
 
 
 def l1():
-    """A peer that fails on every sample of a density gets the median of the other peers' errors there."""
+    """An estimator that fails on every sample of a density gets the median of the peers' errors there."""
     rows = []
     for n in REPEATS:
         theirs = np.array([peer_errors(name, n) for name in densities.ALL])
-        theirs = np.where(np.isnan(theirs), np.nanmedian(theirs, axis=1, keepdims=True), theirs)
         errors = np.hstack((theirs, [our_errors(name, n) for name in densities.ALL]))
+        errors = np.where(np.isnan(errors), np.nanmedian(theirs, axis=1, keepdims=True), errors)
         for label, part in ("all", errors), ("held out", errors[1::2]):
             means = stats.gmean(part)
             ratios = means[len(peers.NAMES) :][:2] / means[: len(peers.NAMES)].min()

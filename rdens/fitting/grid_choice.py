@@ -30,7 +30,8 @@ FINE_LEVELS = np.linspace(0, 1, WINDOWS * (LEVELS.size - 1) + 1)
 LEAST_CLUSTER, CLUSTER_CONTRAST = 6, 20
 CLUSTER_CELLS = 2
 FEW = LEAST_CLUSTER * (LEVELS.size - 1)
-FINEST_SPREAD = 1e-6  # of the median step; with the ties spread, only a pole or a tight cluster asks for less
+# The least step by order, as a share of the median step. Rounding in D u grows like step^(1 - order).
+FINEST_STEPS = {1: 1e-6, 2: 1e-6, 3: 1e-3}
 MOST_IN_CELL = 0.05  # of the weight: the distribution function may be off by as much
 # In spreads of the data. A farther value leaves the solvers too few digits; a bound, too many nodes.
 FARTHEST_VALUE, FARTHEST_BOUND = 1e13, 1e30
@@ -51,7 +52,8 @@ def penalty_grid(problem: Problem, evidence: Evidence | None = None) -> Grid:
         step = np.diff(quantiles).min() * (quantiles.size - 1) / cells
         spots = np.hstack((spots, [evidence.atoms, np.full(evidence.atoms.size, step)]))
     _check_reach(problem, quantiles)
-    nodes = graded_nodes([quantiles], *problem.domain[0], cells, spots, FINEST_SPREAD)
+    finest = FINEST_STEPS[max(term.order for term in problem.regularizer.terms())]
+    nodes = graded_nodes([quantiles], *problem.domain[0], cells, spots, finest)
     _check_resolved(nodes, fine, evidence.size)
     return grid_for(problem, nodes)
 
