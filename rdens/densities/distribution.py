@@ -122,6 +122,10 @@ class Distribution(Saveable):
         """Every local maximum of the density, highest first: shape (k,), or (k, d) in d >= 2.
 
         A flat top counts once, and so do maxima between which the density dips by less than 0.1%.
+
+        >>> from rdens import KDEConvex, datasets
+        >>> KDEConvex(datasets.faithful()[:, 0]).fit().modes().shape
+        (2,)
         """
         return self._law.modes()
 
@@ -129,6 +133,10 @@ class Distribution(Saveable):
         """The highest-density region with the probability `level`.
 
         It has the density's `threshold`, `contains(points)` and, in one dimension, `intervals`.
+
+        >>> from rdens import KDEConvex
+        >>> KDEConvex([0, 10]).fit().hdr(0.8).intervals.round(6)
+        array([[1., 9.]])
         """
         return highest_region(self._law, as_level(level), self._map)
 
@@ -148,13 +156,25 @@ class Distribution(Saveable):
         return self._law.entropy(order) if order else math.log(self._law.volume())
 
     def marginal(self, axis: Axis | Sequence[Axis]) -> "Distribution":
-        """The distribution of one axis or of a list of axes, each given by number or by name."""
+        """The distribution of one axis or of a list of axes, each given by number or by name.
+
+        >>> from rdens import KDEConvex
+        >>> triangle = KDEConvex([[0, 0], [1, 0], [0, 1]]).fit()
+        >>> print(triangle.marginal(0).cdf(0.5).round(3))
+        0.75
+        """
         axes = self._axes([axis] if isinstance(axis, str) or not np.iterable(axis) else axis)
         law = self._law if axes == tuple(range(self.ndim)) else self._law.marginal(axes)
         return self._derive(Distribution(law, tuple(self._names[k] for k in axes)), "marginal", axes)
 
     def conditional(self, given: Mapping[Axis, float]) -> "Distribution":
-        """The distribution of the other axes where some, by number or by name, have the `given` values."""
+        """The distribution of the other axes where some, by number or by name, have the `given` values.
+
+        >>> from rdens import KDEConvex
+        >>> triangle = KDEConvex([[0, 0], [1, 0], [0, 1]]).fit()
+        >>> print(triangle.conditional({0: 0.5}).mean().round(3))
+        0.25
+        """
         if not hasattr(given, "items"):
             raise TypeError(f"given must map axes to values, such as {{0: 1.5}}; got {given!r}.")
         axes = self._axes(list(given.keys()))

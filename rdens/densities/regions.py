@@ -22,6 +22,10 @@ class Region:
 
     Where the density is flat at the threshold, the region takes only as much of the flat part as it needs.
     Atoms come first, as intervals of no length.
+
+    >>> from rdens import KDEConvex
+    >>> KDEConvex([0, 10]).fit().hdr(0.8).contains([0.5, 5])
+    array([False,  True])
     """
 
     level: float

@@ -7,7 +7,12 @@ import numpy as np
 from rdens.arrays import Floats, Indices
 from rdens.numerics.family import box_coxes
 
-GAUSS_NODES, GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(12)
+GAUSS_NODES, GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(12)  # exact to rounding on one slab
+# The deepest fall in log f that slabs follow. An exponential underflows by 700. A power tail that falls
+# further can still hold a moment, so it is followed across the whole range of floats, e^-750 to e^750.
+UNDERFLOW, WHOLE_RANGE = 700.0, 1500.0
+# For rho > 0, a fall of 700 / (15 rho) is within e^-46 of the segment's end, which no float can tell from it.
+END_REACHED = 15
 
 
 class Slabs(NamedTuple):
@@ -25,7 +30,7 @@ class Slabs(NamedTuple):
 
 def cut_into_slabs(z: Floats, drop: Floats, rho: float) -> Slabs:
     """`drop` is each segment's whole fall in log f."""
-    depth = np.minimum(drop, 1500.0 if rho < 0 else 700.0 / max(1.0, 15 * rho))
+    depth = np.minimum(drop, WHOLE_RANGE if rho < 0 else UNDERFLOW / max(1.0, END_REACHED * rho))
     counts = np.maximum(np.ceil(depth * max(0.5, abs(rho))), 1).astype(int)
     segment = np.repeat(np.arange(counts.size), counts)
     slab = np.arange(segment.size) - (counts.cumsum() - counts)[segment]
