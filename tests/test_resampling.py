@@ -164,6 +164,11 @@ def test_the_bootstrap_keeps_a_scale_and_atoms(source):
     assert low < 2 / 3 * stats.lognorm.pdf(1, 2) < high
 
 
+def test_a_taut_string_is_refitted_although_ties_need_a_higher_lam():
+    res = KDEConvex(X[:12], 1, Penalty(1, 1, lam=1 / 12 + 1e-9)).fit()
+    assert np.isfinite(res.bootstrap(lambda fit: fit.mean(), 50, random_state=0).replicates).all()
+
+
 def test_ctrl_c_stops_a_bootstrap():
     res = KDEConvex(np.random.default_rng(0).normal(size=20_000), 1).fit()
     for _ in range(8):  # most land inside a compiled kernel

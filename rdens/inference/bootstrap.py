@@ -18,7 +18,11 @@ from rdens.errors import ConvergenceError
 from rdens.fitting.estimation import estimate
 from rdens.inference.resampling import Plan, repeat
 from rdens.io.document import Record, Saveable
+from rdens.problem import Problem
+from rdens.regularizers import Regularizer
 from rdens.solvers.options import Options
+from rdens.solvers.taut_string import least_lam
+from rdens.spaces.steps import has_tube
 from rdens.statement import Estimate, Statement
 
 MOST_DRAWS = 10**8  # in one resample: some gigabytes
@@ -117,15 +121,27 @@ def source_law(found: Estimate, source: str, bandwidth: Any) -> Law | None:
 def restated(found: Estimate, data: Observations) -> Statement:
     """The fitted model, for other data. Ties in a resample would mislead a choice, so none is redone."""
     check_cloud(data.points()) if data.ndim > 1 else data.check()
-    atoms = found.statement.atoms
-    if not atoms.size:
-        return replace(found.statement, data=data, regularizer=found.regularizer)
-    atoms = atoms[np.isin(atoms, data.points().distinct[0])]
-    statement = replace(found.statement, data=data, regularizer=found.regularizer, atoms=atoms)
-    if atoms.size == data.points().distinct[0].size:
-        raise ValueError("Every value is an atom.")
-    statement.continuous.check()
+    statement = replace(found.statement, data=data, regularizer=found.regularizer)
+    if statement.atoms.size:
+        values = data.points().distinct[0]
+        statement = replace(statement, atoms=statement.atoms[np.isin(statement.atoms, values)])
+        if statement.atoms.size == values.size:
+            raise ValueError("Every value is an atom.")
+        statement.continuous.check()
+    if is_string(found) and data.exact:
+        statement = replace(statement, regularizer=passable(statement.problem()))
     return statement
+
+
+def is_string(found: Estimate) -> bool:
+    """Whether the fit is a taut string with a price, which ties can make too low."""
+    return found.problem.grid is None and found.regularizer.given_lam is not None and has_tube(found.problem)
+
+
+def passable(problem: Problem) -> Regularizer:
+    """The taut string's penalty, with lam raised as far as the sample's ties need."""
+    regularizer: Any = problem.regularizer
+    return replace(regularizer, lam=max(regularizer.lam, least_lam(problem)))
 
 
 def refitted(found: Estimate, data: Observations) -> Estimate:

@@ -15,7 +15,7 @@ from rdens.data.observations import Observations
 from rdens.data.sample import Sample, check_spread
 from rdens.densities.law import Law
 from rdens.fitting.problems import solve_problem
-from rdens.inference.bootstrap import refitted
+from rdens.inference.bootstrap import is_string, passable, refitted
 from rdens.inference.resampling import Plan, repeat, upper_pvalue
 from rdens.problem import Problem
 from rdens.solvers.options import Options
@@ -69,6 +69,7 @@ class _Splitter:
         self.size, self.regularizer = int(self.observed.sum()), pooled.regularizer
         law: Any = pooled.scaled_law if self.direct else pooled.law
         self.probes = np.union1d(law.ppf(np.linspace(0, 1, PROBES)), law.atoms[0])
+        self.is_string = is_string(pooled)
         self.options = Options(start=pooled.fit, progress=False)
 
     def shuffled(self, rng: np.random.Generator) -> np.ndarray:
@@ -100,6 +101,8 @@ class _Splitter:
         check_spread(data.rows[0], data.rows[-1])
         model = self.pooled.problem
         problem = Problem(data.points(), model.family, self.regularizer, model.bounds, model.grid)
+        if self.is_string:
+            problem = replace(problem, regularizer=passable(problem))
         return solve_problem(problem, self.options).law()
 
 
