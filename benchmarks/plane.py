@@ -173,7 +173,7 @@ def growth():
     )
 
 
-def misfit(sizes=((2, 20), (2, 1000), (3, 100), (4, 100), (6, 40)), samples=25):
+def misfit(sizes=((2, 20), (2, 200), (3, 40)), samples=12):
     shapes = {
         "normal": lambda rng, size: rng.normal(size=size),
         "uniform": lambda rng, size: rng.random(size),

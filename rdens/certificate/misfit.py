@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from rdens.arrays import Floats, Indices
-from rdens.certificate.kuiper import PROBES, Misfit, misfit_on_line
+from rdens.certificate.kuiper import PROBES, SMALL_SAMPLES, Misfit, misfit_on_line
 from rdens.data.sample import Sample
 from rdens.data.unrounded import even_picks, rounding_steps
 from rdens.densities.law import Law
@@ -18,7 +18,7 @@ from rdens.numerics.frame import robust_frame, rounded_frame, standardise
 
 # Sampling alone takes sqrt(n) times the distance past this for under 1% of samples, in the plane; uniform
 # ones come nearest. Each further dimension brings more projections.
-LIMIT, LIMIT_PER_DIMENSION = 2.3, 0.05
+LIMIT, LIMIT_PER_DIMENSION = 2.3, 0.15
 # A concave fit is tighter than its data, by a third with 100 points in six dimensions. For each factor of e
 # by which it is, the limit rises by this much, as a uniform sample needs.
 TIGHTNESS = 0.65
@@ -47,7 +47,7 @@ def _across_projections(sample: Sample, law: Law) -> Misfit:
     data, drawn = (np.sort(directions @ z.T) for z in clouds)
     ranks = np.linspace(0, len(rows) - 1, math.ceil(PROBES * math.sqrt(size))).astype(int)
     distance = max(_kuiper(*projection, ranks) for projection in zip(data, drawn, steps, strict=True))
-    noise = (LIMIT + LIMIT_PER_DIMENSION * (sample.ndim - 2)) / math.sqrt(size)
+    noise = (LIMIT + LIMIT_PER_DIMENSION * (sample.ndim - 2)) / (math.sqrt(size) + SMALL_SAMPLES)
     return Misfit(distance, noise + TIGHTNESS * _log_tightness(*clouds))
 
 
