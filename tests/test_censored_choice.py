@@ -18,7 +18,7 @@ def two_modes(rng, size):
     return np.where(rng.random(size) < 0.4, rng.normal(2, 0.4, size), rng.normal(6, 1, size))
 
 
-@pytest.mark.parametrize("seed", [*range(60), 393])
+@pytest.mark.parametrize("seed", [*range(60), 393, 10194, 10595])
 def test_random_fits_converge_or_are_rightly_refused(seed):
     res = outcome(seed)
     assert res is None or res.cdf(INF) == 1

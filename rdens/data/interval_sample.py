@@ -79,6 +79,7 @@ class IntervalSample(Observations):
         return self._with_ends(*(np.clip(ends, low, high) for ends in self.ends_of(self.rows)))
 
     def mapped(self, forward: Callable[[Floats], Floats]) -> "IntervalSample":
+        self.check()  # or the tails would have no scale
         data = self._with_ends(*(forward(np.ascontiguousarray(ends)) for ends in self.ends_of(self.rows)))
         low, high = forward(np.array(self.sketch.reach(FAR)))
         return replace(data, limits=(float(low), float(high)))

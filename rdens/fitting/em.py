@@ -16,7 +16,7 @@ from rdens.solvers.options import Options
 from rdens.solvers.table import pick, solve_with
 from rdens.spaces.base import Fit
 
-MOST_STEPS = 4000  # several times what the slowest of thousands of random fits took
+MOST_STEPS = 6000  # several times what the slowest of thousands of random fits took
 # After this many steps the tails on a grid keep their shape, which only the penalty would move, and slowly.
 SHAPING_STEPS = 40
 # Most fits soon come far inside the limit, which makes them repeatable to several more digits. Where steps

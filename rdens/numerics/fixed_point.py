@@ -15,6 +15,8 @@ LONGER, SHORTER = 3.0, 4.0  # factors on that limit, after a success and after a
 MOST_GROWTH = 3.0  # of the residual over its recent values, since a long leap always stirs up the fast modes
 LEAST_SHARE = 0.03  # of a weight that a leap must leave, since one that reached 0 could never return
 NEGLIGIBLE = 1e-9  # weights below this count no more for being smaller
+# Leaps can circle for ever about a kink of the map, where plain steps settle. So long runs alternate the two.
+LEAPING, RESTING = 800, 1200
 RIDGE = 1e-10  # past steps are nearly collinear
 
 
@@ -39,7 +41,7 @@ def find_fixed_point(
     step, count, reach = apply(start, None), 1, FIRST_REACH
     history, sizes = [step], [step.size]
     while not is_done(step, count):
-        leap, length = _leap(history, reach)
+        leap, length = _leap(history if count % (LEAPING + RESTING) < LEAPING else [step], reach)
         trial = apply(leap, step.state)
         count += 1
         if length > 0 and not _is_sound(trial, step, max(sizes[-MEMORY:])):
