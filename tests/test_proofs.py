@@ -181,3 +181,9 @@ def test_a_mesh_of_the_corners_fails_though_its_variance_is_below_the_data_s():
     assert np.linalg.eigvalsh(np.cov(x.T) - on_corners.cov()).min() > 0
     forged = Certificate(res._problem, replace(on_corners._fit, report=res._fit.report), 1e-8)
     assert forged.relative_gap < 1e-8 and forged.dual_infeasibility < 1e-8 and not forged.passed
+
+
+@pytest.mark.parametrize("seed", [3163, 3273])
+def test_weightless_corners_on_flat_faces_do_not_stop_the_search(seed):
+    exact, margin, early_margin = proof_audit(*awkward_case(seed, largest=100)[1])
+    assert exact.relative_gap < 0.01 and min(margin, early_margin) > -1e-10

@@ -8,8 +8,8 @@ from rdens.arrays import Floats
 from rdens.data.sample import NARROWEST, WIDEST, Sample
 
 MAX_DIMENSIONS = 6
-# The most distinct points in each dimension above two. Their mesh has about 300,000 simplices, and a fit
-# takes a few minutes and a gigabyte.
+# The most distinct points in each dimension above two. Their mesh has some 300,000 simplices, and a fit
+# visits it some hundreds of times, which takes minutes.
 MOST_POINTS = {3: 50_000, 4: 5_000, 5: 2_000, 6: 500}
 FLATS = ("at one point", "on a line", "in a plane")
 

@@ -27,6 +27,7 @@ SHAKE = 0.01  # times the root of the level; much more destroys the mesh's memor
 GUIDE, SPRING = 1.2, 2.0  # the guide's size beside the random moves, and its springs' beside the Hessian
 FIRST_GAP, FIRST_ROOM = 20.0, 0.1  # the interior-point method's start, by the level and by its root
 HEAVIEST_FLOOR = 1e-10  # under a weight; the certificate's tolerance is a hundred times this
+UNTRIANGULATED = "Rounding keeps the points from being triangulated. Remove extreme outliers."
 
 
 class MeshFit(NamedTuple):
@@ -172,7 +173,7 @@ class Cloud:
                 return found
             u = np.minimum(u, STEEPEST / 10.0**attempt * (1 + self.radii[chosen]))
             moves = moves + 2 * np.abs(moves).mean() * self.rng.normal(size=moves.size)
-        raise ConvergenceError("Rounding keeps the points from being triangulated. Remove extreme outliers.")
+        raise ConvergenceError(UNTRIANGULATED)
 
     def _normalised(self, mesh: Mesh, chosen: Indices, weights: Floats, u: Floats) -> MeshFit:
         """The fit with min u = 0 and mass 1."""

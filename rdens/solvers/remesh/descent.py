@@ -20,11 +20,12 @@ from rdens.arrays import Floats, Indices
 from rdens.errors import ConvergenceError
 from rdens.numerics.hull import Hull
 from rdens.numerics.simplex_integrals import hat_masses, log_power_mean
+from rdens.solvers.remesh.cloud import STEEPEST, UNTRIANGULATED
 from rdens.solvers.remesh.tally import Tally
 
 # A rate is the step in log f at a point whose mass is off by its whole weight.
 FASTEST = 0.15  # the rate of a point with no noise: just short of Newton's step under momentum
-EDGE = 0.1  # where alpha > 1, about the mean of f^rho under the hat of a point at which f is 0
+EDGE = 0.3  # where alpha > 1, about the mean of f^rho under the hat of a point at which f is 0
 RUNAWAY = 0.03  # a rise in F this large means that the jitter feeds on itself, and the rate must fall
 NEIGHBOURS = 9  # enough for the median of their weights to be steady
 MEMORY = 0.85  # of the running mean of a point's squared noise
@@ -124,21 +125,25 @@ class Descent:
         )
 
     def probe(self, u: Floats) -> Probe:
-        for size in (1e-7, 1e-6, 1e-5, 1e-4, 1e-3):
-            if (floors := self.hull.floors(u)) is not None:
-                break
-            u = self._jiggled(u, size)
-        else:
-            raise ConvergenceError(
-                "Rounding keeps the points from being triangulated. Remove extreme outliers."
-            )
-        simplices, volumes = floors[0], floors[1] / self.unit
+        u, (simplices, volumes) = self._triangulated(u)
+        volumes = volumes / self.unit
         masses = hat_masses(u, simplices, volumes, self.rho, MASS_ACCURACY)
         value = self.weights @ u + _entropy_term(u, simplices, volumes, masses, self.rho)
         if value < self.best_value:
             self.best_u, self.best_value = u, float(value)
         self._advance()
         return Probe(u, float(value), self.weights - masses, simplices, volumes)
+
+    def _triangulated(self, u: Floats) -> tuple[Floats, tuple[Indices, Floats]]:
+        """u and its lower hull. If rounding spoils that, u is jiggled, and its steepest slopes are capped."""
+        heights = u
+        for attempt in range(8):
+            if (floors := self.hull.floors(heights)) is not None:
+                return u, floors
+            u = self._jiggled(u, 1e-7 * 4**attempt)
+            caps = STEEPEST / 10**attempt * (1 + np.linalg.norm(self.hull.points, axis=1))
+            heights = np.minimum(u, self._jiggled(caps, 1e-3))
+        raise ConvergenceError(UNTRIANGULATED)
 
     def _bases(self, u: Floats) -> Floats:
         """The change in u that changes log f by 1; where alpha > 1, kept from vanishing with f."""
@@ -158,6 +163,7 @@ class Descent:
         push = rate * bases * gradient / self._inertias
         push += roots * (self._spread @ (bump_rates * (self._gather @ (roots * gradient))))
         tilt = affine @ np.linalg.solve((affine.T * (self.weights / bases)) @ affine, affine.T @ gradient)
+        # A step may change log f by a half, or a high u by a quarter: more could cross a pole of f.
         room = 0.5 * bases / max(1.0, abs(self.rho)) + 0.25 * (self.rho >= 0) * np.maximum(self.u, 0.0)
         self._velocity = np.clip(MOMENTUM * self._velocity + push + TILT * tilt, -room, room)
         self.u = self.u - np.clip(self._velocity + LOOKAHEAD * push, -room, room)
