@@ -164,3 +164,9 @@ def test_select_alpha_sees_heavy_tails():
 def test_select_alpha_refuses(options, message):
     with pytest.raises(ValueError, match=message):
         select_alpha(two_modes(0), **options)
+
+
+def test_ripples_within_a_cell_are_not_modes():
+    rng = np.random.default_rng(11)
+    for x in rng.lognormal(0, 3, 200), rng.pareto(0.3, 2000):
+        assert len(select(x).fit.modes()) == 1

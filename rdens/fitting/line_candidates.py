@@ -38,6 +38,7 @@ ASINH_HANDICAP = 1.5  # its centre and spread are fitted too
 TAIL_RATIO = 3.0  # an end whose tenth of the data is this much longer than the other's is a tail, not an edge
 LIGHT_TAILS = 10.0  # of log-likelihood: enough to decide, and finite where a fit has no tail at all
 FARTHEST = 3.0  # a held-out point counts as no farther out than this many lengths of the last LAST points
+LEAST_LOG_SPAN = 0.1  # over less, the log is as good as linear, and only chance would prefer it
 EXTREME_SPAN = 1e100  # beyond this or its reciprocal, a lam in the data's units may not be a float
 
 
@@ -93,7 +94,9 @@ def line_candidates(sample: Sample, ends: Ends) -> list[Candidate]:
         scale = None if name == "logit" and None in (low, high) else _scale_for(name, sample, ends)
         if scale is None:
             continue
-        lower, _, upper = np.diff(scale.forward(deciles))
+        lower, middle, upper = np.diff(scale.forward(deciles))
+        if name == "log" and lower + middle + upper < LEAST_LOG_SPAN:
+            continue
         for model in models:
             below, above = model.runs_on(lower, upper)
             opened = -math.inf if below and low is None else low, math.inf if above and high is None else high
