@@ -97,18 +97,23 @@ def bootstrap_coverage(samples=100, n=400):
     table("Coverage of the default bootstrap", header, ([name, *row(*case)] for name, case in cases.items()))
 
 
-def rejections(fits, resamples):
-    return 100 * np.mean([res.test_fit(resamples, k).pvalue <= 0.05 for k, res in enumerate(fits)])
+def rejections(fits):
+    """Two resamples of each sample, pooled, give the critical value far sooner than full tests would."""
+    results = [res.test_fit(2, k) for k, res in enumerate(fits)]
+    critical = np.quantile([result.null_distribution for result in results], 0.95)
+    return 100 * np.mean([result.statistic > critical for result in results])
 
 
-def fit_test(samples=500, resamples=19):
-    """With 19 resamples a test at 5% has the level that it has with more, and less power."""
+def fit_test(samples=1000):
     cases = {"normal": stats.norm(), "exponential": stats.expon(), "uniform": stats.uniform()}
-    cases["two unit normals 4 apart"] = densities.normals(0.5, [0, 4], 1)
+    cases["two unit normals 4 apart"] = densities.Formula(
+        None,
+        lambda q: stats.norm.ppf(2 * q % 1) + 4 * (q > 0.5),  # right for draws, though not in order
+    )
     sizes = (50, 200, 2000)
 
     def share(truth, alpha, n):
-        return rejections((rdens.KDEConvex(x, alpha).fit() for x in draws(truth, samples, n)), resamples)
+        return rejections(rdens.KDEConvex(x, alpha).fit() for x in draws(truth, samples, n))
 
     rows = (
         [name, alpha, *(share(truth, alpha, n) for n in sizes)]
