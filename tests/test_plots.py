@@ -196,6 +196,12 @@ def test_contours_hold_the_probabilities_on_their_labels(smoothed):
     assert {"25%", "50%", "75%"} <= set(texts(ax))
 
 
+def test_a_far_point_in_the_plane_is_marked():
+    res = KDEConvex(np.r_[CLOUD[:, :2], [[1e4, 3]]] + 1e6, 0.5).fit()
+    ax = res.plot()
+    assert ax.get_xlim()[1] < 1e6 + 30 and "1 point out of view" in texts(ax)
+
+
 def test_given_levels_are_kept_and_labelled():
     ax = fit("plane").plot(levels=[0.01, 0.03], colors="k")
     assert list(contours(ax)[0].levels) == [0.01, 0.03] and set(texts(ax)) == {"0.01", "0.03"}

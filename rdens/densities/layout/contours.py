@@ -9,16 +9,16 @@ from rdens.densities.layout.view import DRAWS, View
 from rdens.densities.simplicial import CellLaw, MarginalLaw
 
 CONTENTS = np.array([0.95, 0.75, 0.5, 0.25])  # the probabilities inside the contours, from the outermost
-MOST_SIDE = 300  # grid lines on each axis: about one for every two pixels
+CELL_PIXELS, LEAST_SIDE = 3, 40  # finer cells do not show, and with fewer lines the contours get corners
 BUDGET_SHARE = 0.03  # of the evaluations that a law can afford: a few tenths of a second
 LEVEL = 1e-3  # heights this close are one plateau, where a contour would trace only rounding
 
 Views = tuple[View, View]
 
 
-def lattice(law: Law, views: Views) -> tuple[Floats, Floats, Floats]:
-    """The density on a grid that is even on the page, with more lines where the mass is."""
-    side = int(np.clip(np.sqrt(BUDGET_SHARE * law.affordable), 60, MOST_SIDE))
+def lattice(law: Law, views: Views, pixels: float) -> tuple[Floats, Floats, Floats]:
+    """The density on a grid that is even across a page of `pixels`, with more lines where the mass is."""
+    side = int(max(min(np.sqrt(BUDGET_SHARE * law.affordable), pixels / CELL_PIXELS), LEAST_SIDE))
     x, y = (
         np.union1d(view.padded(side), np.quantile(view.quantiles, np.linspace(0, 1, side // 5)))
         for view in views

@@ -38,7 +38,7 @@ def draw_contours(
 
     With `levels` in the style, or evenly spaced over some `decades` below the peak, the labels are densities.
     """
-    x, y, f = lattice(law, views)
+    x, y, f = lattice(law, views, ax.bbox.size.max())
     names = None
     if decades is not None:
         style = {"levels": round_heights(f, decades)} | style
@@ -48,25 +48,21 @@ def draw_contours(
     if not {"colors", "cmap"} & set(style):
         style = {"colors": style.get("color", _next_colour(ax))} | style
     style = {"linewidths": 1.2} | {key: value for key, value in style.items() if key != "color"}
-    with limits_kept(ax):
-        if (edge := edge_of(law)) is not None:
-            f = np.ma.masked_where((f == 0) & ~_inside(edge, x, y), f)
-            _draw_edge(ax, edge, style.get("colors"))
-        if np.size(style["levels"]):
-            _draw_labelled(ax, x, y, f, style, names)
-    ax.autoscale_view()
+    if (edge := edge_of(law)) is not None:
+        f = np.ma.masked_where((f == 0) & ~_inside(edge, x, y), f)
+        _draw_edge(ax, edge, style.get("colors"))
+    if np.size(style["levels"]):
+        _draw_labelled(ax, x, y, f, style, names)
 
 
 def _draw_labelled(
     ax: Any, x: Floats, y: Floats, f: Floats, style: dict[str, Any], names: dict[float, str] | None
 ) -> None:
-    limits, bounds = ax.dataLim.get_points().copy(), (ax.get_xlim(), ax.get_ylim())
-    contours = ax.contour(x, y, f, **style)
+    with limits_kept(ax):
+        contours = ax.contour(x, y, f, **style)
     contours.sticky_edges.x.clear()
     contours.sticky_edges.y.clear()
-    ax.dataLim.set_points(limits)  # the labels are placed for the limits that the picture will have
-    ax.set_xlim(bounds[0], auto=None)
-    ax.set_ylim(bounds[1], auto=None)
+    ax.autoscale_view(tight=False)  # the labels are placed for the limits that the picture will have
     for label in ax.clabel(contours, fmt=names or "%.2g", fontsize=LABEL_SIZE, inline_spacing=2):
         label.set_path_effects([withStroke(linewidth=2.5, foreground="w")])  # to be read over the dots
 
@@ -80,7 +76,8 @@ def _inside(edge: Floats, x: Floats, y: Floats) -> Any:
 
 def _draw_edge(ax: Any, edge: Floats, colours: Any) -> None:
     steps = np.linspace(edge, np.roll(edge, -1, axis=0), EDGE_STEPS, axis=1).reshape(-1, 2)
-    ax.plot(*steps.T, ":", color=colours if isinstance(colours, str) else "0.3", lw=0.9)
+    with limits_kept(ax):
+        ax.plot(*steps.T, ":", color=colours if isinstance(colours, str) else "0.3", lw=0.9)
 
 
 def _next_colour(ax: Any) -> str:
