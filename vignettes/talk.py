@@ -81,7 +81,7 @@ def criminals():
 
 
 def uniform():
-    res = KDEConvex(np.random.default_rng(0).uniform(-1, 1, (500, 2)), alpha=0.5).fit()
+    res = KDEConvex(np.random.default_rng(1).uniform(-1, 1, (500, 2)), alpha=0.5).fit()
     figure, ticks = plt.figure(figsize=(9.6, 4.4), layout="constrained"), [-1, 0, 1]
     flat = res.plot("contour", ax=figure.add_subplot(121), levels=[0.2, 0.22, 0.24, 0.26, 0.28])
     flat.set(title="Contours", aspect="equal", xticks=ticks, yticks=ticks)

@@ -11,8 +11,8 @@ from rdens.arrays import Floats
 from rdens.densities.law import Law
 from rdens.densities.layout.contours import Views, edge_of
 
-RAYS, RINGS = 160, 45  # matplotlib draws these 7,000 facets in about a third of a second
-INWARD = 1 - 1e-7  # keeps the rim inside the support, whatever the rounding
+RAYS, RINGS = 160, 60  # matplotlib draws these 10,000 facets in about half a second
+INWARD = 1 - 1e-7  # keeps the rim inside the support, and the middle facets from having no slope to shade
 WALL_COLOUR = (0.85, 0.85, 0.85, 1.0)
 LIGHT = LightSource(azdeg=200, altdeg=55)  # from above the viewer's left shoulder
 SQUARE = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
@@ -26,7 +26,8 @@ def draw_surface(ax: Any, law: Law, views: Views, style: dict[str, Any]) -> None
     middle = np.median(law.sample(1000, np.random.default_rng(0)), axis=0)
     corners = SQUARE if edge is None else (edge - origin) / sizes
     rim = sizes * _rim(corners, (middle - origin) / sizes)
-    rings = np.r_[np.linspace(0, INWARD, RINGS), INWARD]
+    rings = np.sin(np.linspace(0, np.pi / 2, RINGS))  # closer toward the rim, where a fit can fall steeply
+    rings = np.r_[rings, 1].clip(1 - INWARD, INWARD)
     points = middle + rings[:, None, None] * rim
     f = law.pdf(points.reshape(-1, 2)).reshape(points.shape[:2])
     f[-1] = 0.0

@@ -11,7 +11,7 @@ from rdens.densities.layout.view import View, Warp, choose_view, choose_warp
 from rdens.densities.picture.canvas import Canvas
 
 TICK_GAP = 0.11  # the least share of an axis between two labels such as -1000
-MOST_STEPS = 5  # between ticks on a plain axis: their labels take most of the time that a picture costs
+MOST_STEPS = 6  # between ticks on a plain axis: their labels take most of the time that a picture costs
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -45,7 +45,7 @@ def log_heights(canvas: Canvas, view: View) -> None:
 
 def _fewer_ticks(canvas: Canvas, line: Any) -> None:
     if canvas.blank and isinstance(locator := line.get_major_locator(), ticker.AutoLocator):
-        locator.set_params(nbins=MOST_STEPS)
+        locator.set_params(nbins=MOST_STEPS, min_n_ticks=3)
 
 
 def _label_decades(line: Any, view: View) -> None:
