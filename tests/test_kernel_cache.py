@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 
 import rdens
+from rdens import kernel_cache
+from rdens.numerics.family import height
 
 CALLER = """
 from rdens.arrays import kernel
@@ -48,3 +50,14 @@ def test_a_changed_callee_or_constant_recompiles_and_a_bad_file_costs_only_a_com
     callee.unlink()
     callee.mkdir()  # neither readable nor writable as a file, even by root
     assert [run(), run()] == [["204", "0"], ["204", "1"]]
+
+
+def test_compiling_is_announced_once_and_only_to_a_terminal(monkeypatch, capsys):
+    for watched, lines in ((False, 0), (True, 1)):
+        monkeypatch.setattr(kernel_cache, "is_interactive", lambda watched=watched: watched)
+        kernel_cache._announce_compiling.cache_clear()
+        with monkeypatch.context() as patch:
+            patch.setattr(kernel_cache.FunctionCache, "load_overload", lambda *arguments: None)
+            for _ in range(2):
+                height._cache.load_overload((), None)
+        assert capsys.readouterr().err.count("rdens is compiling") == lines

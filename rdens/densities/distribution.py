@@ -23,7 +23,30 @@ class Distribution(Saveable):
     """A fitted distribution, with the method names of scipy.stats.
 
     Results have the shape of their argument; in d >= 2 dimensions points have shape (..., d), and the
-    columns of a data frame are matched by name where they have the fit's names.
+    columns of a data frame are matched by name where they have the fit's names. Fits make these.
+
+    Examples
+    --------
+    The fit to two points is the uniform distribution between them.
+
+    >>> from rdens import KDEConvex
+    >>> flat = KDEConvex([2, 6]).fit()
+    >>> print(flat.pdf([3, 7]), flat.logpdf(7), flat.dlogpdf(3), flat.hazard(4))
+    [0.25 0.  ] -inf 0.0 0.5
+    >>> print(flat.cdf(3), flat.sf(3), flat.ppf(0.25), flat.isf(0.25), *flat.interval(0.5))
+    0.25 0.75 3.0 5.0 3.0 5.0
+    >>> print(np.round([flat.mean(), flat.median(), flat.var(), flat.moment(2), flat.entropy()], 2))
+    [ 4.    4.    1.33 17.33  1.39]
+    >>> print(flat.modes(), flat.hdr(0.5).intervals.shape, flat.rvs(3, random_state=0).shape)
+    [4.] (1, 2) (3,)
+    >>> print(flat.to_scipy().median())
+    4.0
+
+    The fit to the corners of a rectangle is uniform on it.
+
+    >>> box = KDEConvex([[0, 0], [2, 0], [0, 1], [2, 1]]).fit()
+    >>> print(np.round([box.cdf([1, 0.5]), box.marginal(0).pdf(1), box.conditional({0: 1}).mean()], 2))
+    [0.25 0.5  0.5 ]
     """
 
     _origin: tuple["Distribution", str, Any]  # the distribution, method and argument that this one came from

@@ -5,7 +5,7 @@ import binascii
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -33,14 +33,16 @@ def encode_number(value: float | None) -> float | str | None:
 class Field:
     """A value in a record, and its `path` there. Indexing gives the fields inside it."""
 
+    __slots__ = ("path", "value")
+
     def __init__(self, value: Any, path: str) -> None:
         self.value, self.path = value, path
 
     def __getitem__(self, key: str) -> "Field":
-        self.require(isinstance(self.value, dict), "must be an object")
-        field = Field(self.value.get(key), f"{self.path}.{key}")
-        field.require(key in self.value, "is missing")
-        return field
+        try:
+            return Field(self.value[key], f"{self.path}.{key}")
+        except (KeyError, TypeError, IndexError):
+            self.get(key).refuse("is missing")
 
     def __bool__(self) -> bool:
         """False for null."""
@@ -53,7 +55,10 @@ class Field:
 
     def require(self, condition: Any, demand: str) -> None:
         if not condition:
-            raise FieldError(f"the field {self.path} {demand}")
+            self.refuse(demand)
+
+    def refuse(self, demand: str) -> NoReturn:
+        raise FieldError(f"the field {self.path} {demand}") from None
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
@@ -63,7 +68,7 @@ class Field:
         except FieldError:
             raise
         except (ValueError, TypeError) as error:
-            raise FieldError(f"the field {self.path} is not valid ({error})") from None
+            self.refuse(f"is not valid ({error})")
 
     def items(self, length: int | None = None) -> list["Field"]:
         self.require(isinstance(self.value, list | tuple), "must be a list")
@@ -75,7 +80,8 @@ class Field:
         return self.value
 
     def choice(self, choices: Iterable[str]) -> str:
-        self.require(self.text() in choices, f"must be one of {', '.join(choices)}")
+        if self.text() not in choices:
+            self.refuse(f"must be one of {', '.join(choices)}")
         return self.value
 
     def flag(self) -> bool:
@@ -83,19 +89,16 @@ class Field:
         return self.value
 
     def number(self, least: float = -math.inf, *, finite: bool = True) -> float:
-        value = INFINITIES.get(self.value) if isinstance(self.value, str) else self.value
-        self.require(
-            type(value) is float or (type(value) is int and abs(value) < 2**1000), "must be a number"
-        )
-        assert value is not None
-        self.require(
-            value >= least and not (finite and math.isinf(value)), f"must be finite and at least {least}"
-        )
+        value: Any = INFINITIES.get(self.value) if isinstance(self.value, str) else self.value
+        if not (isinstance(value, float) or (type(value) is int and value.bit_length() < 1000)):
+            self.refuse("must be a number")
+        if not value >= least or (finite and math.isinf(value)):
+            self.refuse(f"must be finite and at least {least}")
         return float(value)
 
     def positive(self) -> float:
-        self.require(self.number() > 0, "must be positive")
-        return self.number()
+        self.require((value := self.number()) > 0, "must be positive")
+        return value
 
     def count(self, least: int = 0) -> int:
         self.require(self.number(least).is_integer(), "must be a whole number")
@@ -137,14 +140,11 @@ class Field:
             try:
                 array = np.frombuffer(base64.b64decode(self["base64"].text()), dtype).reshape(lengths).copy()
             except (binascii.Error, ValueError, OverflowError):
-                raise FieldError(f"the field {self.path} does not hold an array of shape {lengths}") from None
-        fits = (
-            len(shape) == array.ndim
-            and all(due in (None, got) for due, got in zip(shape, array.shape, strict=True))
-            for shape in shapes
-        )
-        self.require(
-            any(fits),
-            f"must have shape {' or '.join(map(str, shapes))}, not {array.shape}".replace("None", "n"),
-        )
-        return array
+                self.refuse(f"does not hold an array of shape {lengths}")
+        for shape in shapes:
+            if len(shape) == array.ndim and all(
+                due in (None, got) for due, got in zip(shape, array.shape, strict=True)
+            ):
+                return array
+        wanted = " or ".join(map(str, shapes)).replace("None", "n")
+        self.refuse(f"must have shape {wanted}, not {array.shape}")
