@@ -81,7 +81,8 @@ def against_peers(n):
 if __name__ == "__main__":
     os.environ.setdefault("RETICULATE_PYTHON", sys.executable)
     if not has_r_package("rdens"):
-        sys.exit("The R timings were skipped: Rscript does not find the package rdens.")
+        print("The R timings were skipped: Rscript does not find the package rdens.")
+        sys.exit()
     for size in map(int, sys.argv[1:] or (600, 20_000)):
         header = ["Feature", "Time in R, ms", "Peer", "Times faster than the peer"]
         table(f"In R, n = {size:,}", header, against_peers(size))

@@ -4,7 +4,7 @@
 as_numbers <- function(x, name) {
   if (is.null(x)) return(NULL)
   if (is.data.frame(x)) {
-    columns <- lapply(x, as_numbers, name)
+    columns <- Map(as_numbers, x, sprintf("%s$%s", name, as_text(names(x))))
     return(matrix(as.double(unlist(columns, use.names = FALSE)), nrow(x), sum(vapply(columns, NCOL, 1L))))
   }
   shape <- if (is.null(dim(x))) length(x) else dim(x)
@@ -25,9 +25,14 @@ unwrapped <- function(x, name) {
 }
 
 refuse_class <- function(x, name) {
-  remedy <- if (is.factor(x)) "as.numeric(as.character())" else "as.numeric()"
-  kind <- if (is.object(x)) class(x)[1] else typeof(x)
-  refuse("`", name, "` holds a ", kind, "; convert it with ", remedy, ".", kind = "TypeError")
+  kind <- if (is.factor(x)) "factor" else if (is.object(x)) class(x)[1] else typeof(x)
+  remedy <- switch(kind,
+    factor = "leave it out, or convert it with as.numeric(as.character()). For the bins of cut(), see binned_data()",
+    formula = "give the data themselves, such as with(data, Surv(time, status))",
+    list = "convert it with unlist() or data.frame()",
+    "convert it with as.numeric()"
+  )
+  refuse("`", name, "` holds a ", kind, "; ", remedy, ".", kind = "TypeError")
 }
 
 # One number stays a scalar, and a list has one entry for each axis.
@@ -85,6 +90,7 @@ row_options <- function(weights, freq_weights, na.rm) {
 
 # A sample, of points or of intervals. `expression` is what the caller wrote, and names a single variable.
 as_data <- function(x, expression = NULL, name = "x") {
+  if (is.null(x)) refuse("`", name, "` is NULL; if it is a column, check the spelling of its name.", kind = "TypeError")
   if (is.data.frame(x) && ncol(x) == 1 && holds_intervals(x[[1]])) {
     return(as_data(x[[1]], as.name(names(x)), name))
   }

@@ -55,6 +55,12 @@ penalty <- function(p = 1, order = 2, lam = NULL, budget = NULL) {
   )
 }
 
+print.rdens_regularizer <- function(x, ...) {
+  settings <- unlist(x[-1])
+  cat(tolower(x$kind), "(", toString(sprintf("%s = %g", names(settings), settings)), ")\n", sep = "")
+  invisible(x)
+}
+
 renyi_family <- function(alpha) {
   alpha <- as_setting(alpha, "alpha")
   bound <- function(method) {

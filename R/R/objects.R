@@ -7,6 +7,7 @@ new_fit <- function(fields) {
 
 # What the Python side needs to build the object again.
 handle_of <- function(fit) {
+  if (inherits(fit, "rdens_selection")) refuse("This is a selection; pass its `$fit`.", kind = "TypeError")
   if (!inherits(fit, "medde") || !is.character(.subset2(fit, "state"))) {
     refuse("This is not a fit from rdens::medde() or kde_convex(); fit the data again with one.", kind = "TypeError")
   }

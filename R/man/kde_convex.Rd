@@ -4,6 +4,7 @@
 \alias{decreasing}
 \alias{increasing}
 \alias{penalty}
+\alias{print.rdens_regularizer}
 \title{Density Estimation by Convex Optimisation}
 \description{
   Estimates a density in one to six dimensions, with no bandwidth, and checks the fit against a dual

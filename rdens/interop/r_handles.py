@@ -31,7 +31,7 @@ STEPS: dict[str, Callable[..., Any]] = {
     "marginal": lambda source, axes: source.marginal(np.ravel(axes).astype(int).tolist()),
     "conditional": lambda source, axes, values: source.conditional(
         {
-            source._names[int(axis)]: value
+            source._names[int(axis)]: float(value)
             for axis, value in zip(np.ravel(axes), np.ravel(values), strict=True)
         }
     ),

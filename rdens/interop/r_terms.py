@@ -23,6 +23,11 @@ TERMS: list[tuple[str, Any]] = [
     (r"\bpdf\(\)", "dmedde()"),
     (r"\band pdf is\b", "and the density is"),
     (r"\bendog\b", "x"),
+    (
+        r"^Points must have shape \(\.\.\., (\d)\).*",
+        r"Give one point of \1 values, or a matrix of \1 columns.",
+    ),
+    (r"for the kinds \(.*\)", 'around "density", "cdf" or "survival"'),
     (r"\b([Rr]ow) (\d+)", lambda match: f"{match[1]} {int(match[2]) + 1}"),
     (r"\bedges\b(?= must increase|; got)", "breaks"),
     (r"bounds=\(([^)]*)\)", r"bounds = c(\1)"),

@@ -37,6 +37,14 @@ test_that("columns are matched by name, and a misspelt one is refused", {
   expect_error(dmedde(data.frame(waiting = 70, eruption = 3.5), fit), "no column 'eruptions'")
 })
 
+test_that("what is not data is refused with its remedy", {
+  expect_error(kde_convex(faithful$typo), "is NULL; .* spelling")
+  expect_error(kde_convex(iris), "`x\\$Species` holds a factor")
+  expect_error(kde_convex(waiting ~ 1), "give the data themselves")
+  expect_error(modes(select_alpha(precip)), "pass its `\\$fit`")
+  expect_output(print(penalty(lam = 0.5)), "penalty(p = 1, order = 2, lam = 0.5)", fixed = TRUE)
+})
+
 test_that("fits with one saved state keep their own data", {
   x <- c(0, 1)
   once <- kde_convex(x)
