@@ -1,9 +1,9 @@
-"""Fits, mixtures and other distributions as the fields of the R package's objects: plain values only."""
+"""A fit as the fields of the R package's `medde` object: plain values only."""
 
 import math
 from collections.abc import Callable
-from dataclasses import asdict
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,13 +11,15 @@ from rdens.arguments import state_model
 from rdens.arrays import Floats
 from rdens.certificate import Certificate
 from rdens.densities.distribution import Distribution
-from rdens.interop.r_handles import Results, state_of
 from rdens.interop.r_terms import in_r_terms
-from rdens.mixture.results import ConvexMixtureResults
+from rdens.io.document import to_text
 from rdens.notes import notes_on
-from rdens.results import KDEConvexResults
+
+if TYPE_CHECKING:
+    from rdens.results import KDEConvexResults
 
 Fields = dict[str, Any]
+Curve = tuple[Floats, Floats]
 
 DISPLAY_NODES = 101  # along each axis of a surface: smooth at the size of a page
 LEAST_POINTS = 200  # of a curve, half of them even in x and half in probability: still smooth to the eye
@@ -28,16 +30,12 @@ OF_CERTIFICATE = (
 )
 
 
-def fields_of(res: Results) -> Fields:
-    return mixture_fields(res) if isinstance(res, ConvexMixtureResults) else medde_fields(res)
-
-
-def medde_fields(res: KDEConvexResults, total: float = 1.0, axes: Any = None) -> Fields:
+def medde_fields(res: "KDEConvexResults", total: float = 1.0, axes: Any = None) -> Fields:
     """`y` or `z` integrates to `total`. `axes` is a count or the nodes to show a surface on."""
     found = res._estimate
     statement, certificate = found.statement, best_certificate(res)
     has_atoms = statement.atoms.size > 0
-    return _shared_fields(res, total, axes) | {
+    return shared_fields(res, partial(_stored_curve, res), total, axes) | {
         **{name: getattr(certificate, name) for name in OF_CERTIFICATE},
         "knots": res.knots,
         "alpha": res.alpha,
@@ -49,58 +47,41 @@ def medde_fields(res: KDEConvexResults, total: float = 1.0, axes: Any = None) ->
     }
 
 
-def mixture_fields(res: ConvexMixtureResults) -> Fields:
-    chosen = ", whose number was chosen from the data" * res._estimate.chosen
-    return _shared_fields(res, 1.0, None) | {
-        "proportions": res.weights_,
-        "n_components": float(res.n_components),
-        "logLik_history": res.llf_history,
-        "description": f"a mixture of {res.n_components} log-concave component(s){chosen}",
-    }
-
-
-def distribution_fields(derived: Distribution) -> Fields:
-    """For a distribution that has no data of its own."""
-    fields: Fields = {"variables": list(derived._names)}
-    if derived.ndim == 1:
-        fields["x"], fields["y"] = derived._curve()
-    return fields | ({"bandwidth": derived.bandwidth} if hasattr(derived, "bandwidth") else {})
-
-
-def best_certificate(res: KDEConvexResults) -> Certificate:
+def best_certificate(res: "KDEConvexResults") -> Certificate:
     """The one over all convex functions, if the fit has been given a proof."""
     proof = res._fit.proof
     return res.certificate if proof is None else res.certificate.prove(proof.goal)
 
 
-def _shared_fields(res: Results, total: float, axes: Any) -> Fields:
-    data, fields = res._estimate.statement.data, {}
+def shared_fields(res: Any, curve: Callable[[], Curve], total: float = 1.0, axes: Any = None) -> Fields:
+    """What fits and mixtures both have. `state` is the saved record less the data."""
+    data, record, fields = res._estimate.statement.data, res._record(), {}
+    record["data"] |= {"rows": None, "weights": None}
     if data.ndim == 1:
-        x, y = _stored_curve(res)
+        x, y = curve()
         fields = {"x": x, "y": total * y}
     elif data.ndim == 2:
         x, y = state_model(data, grid=DISPLAY_NODES if axes is None else axes).problem().given_nodes()
         fields = surface_fields(res, x, y, total)
-    is_quick = (
-        data.exact and data.ndim == 1
-    )  # any other misfit takes milliseconds, so it waits to be asked for
+    # Any other misfit takes milliseconds, so it waits to be asked for.
+    is_quick = data.exact and data.ndim == 1
     return fields | {
         "status": "OPTIMAL" if res.converged else "UNKNOWN",
         "phi": np.column_stack((data.rows, data.log_likelihoods(res._law))),
         "logLik": res.llf,
         "nobs": float(res.nobs),
-        **({name: ON_DEMAND[name](res) for name in ("misfit", "rejected")} if is_quick else {}),
+        **({"misfit": res.misfit, "rejected": res._estimate.misfit.rejected} if is_quick else {}),
         "variables": list(data.axis_names),
         "weights": NO_WEIGHTS if data.row_weights is None else data.row_weights,
-        "state": state_of(res),
+        "state": to_text(record),
     }
 
 
-def _stored_curve(res: Results) -> tuple[Floats, Floats]:
+def _stored_curve(res: "KDEConvexResults") -> Curve:
     """A smooth curve is thinned between its knots where it would outweigh the data in a saved file."""
     x, y = res._curve()
     stride = min(x.size // LEAST_POINTS, 4 * x.size // len(res._estimate.statement.data.rows))
-    if stride < 2 or not isinstance(res, KDEConvexResults) or res.scale:
+    if stride < 2 or res.scale:
         return x, y
     knots = res._fit.space.nodes
     kept = knots.searchsorted(x, "right") > knots.searchsorted(x)
@@ -111,25 +92,3 @@ def _stored_curve(res: Results) -> tuple[Floats, Floats]:
 def surface_fields(source: Distribution, x: Floats, y: Floats, total: float = 1.0) -> Fields:
     """x, y and z, as contour, image and persp take them."""
     return {"x": x, "y": y, "z": total * source.pdf(np.dstack(np.meshgrid(x, y, indexing="ij")))}
-
-
-# Fields that are large or slow, which R's `$` fetches when they are asked for.
-ON_DEMAND: dict[str, Callable[[Any], Any]] = {
-    "entropy": lambda res: math.nan if res._estimate.statement.atoms.size else res.entropy(),
-    "misfit": lambda res: res.misfit,
-    "rejected": lambda res: res._estimate.misfit.rejected,
-    "multipliers": lambda res: res.certificate.multipliers,
-    "multiplier_nodes": lambda res: res.certificate.nodes,
-    "params": lambda res: res.params,
-    "simplices": lambda res: res.simplices + 1,
-    "gain": lambda res: res.certificate.gain,
-    "gain_tol": lambda res: res.certificate.gain_tol,
-    "regularizer": lambda res: {"kind": type(res.regularizer).__name__, **asdict(res.regularizer)},
-    "inconsistency": lambda res: getattr(res.certificate, "inconsistency", None),
-    "solver": lambda res: res._fit.report.solver,
-    "iterations": lambda res: res.iterations,
-    "counts": lambda res: {
-        kind: float(count) for kind, count in res._estimate.statement.data.kinds().items()
-    },
-    "components": lambda res: list(map(medde_fields, res.components)),
-}

@@ -12,7 +12,8 @@ from rdens.densities.distribution import Distribution
 from rdens.inference.bootstrap import BootstrapResults
 from rdens.inference.goodness import FitTestResult
 from rdens.inference.two_samples import PermutationTest
-from rdens.interop.medde_fields import Fields, fields_of
+from rdens.interop.medde_fields import Fields
+from rdens.interop.r_fields import fields_of
 from rdens.interop.r_handles import Handle, distribution, results
 from rdens.io.document import Saveable
 from rdens.selection import AlphaSelection, Selection

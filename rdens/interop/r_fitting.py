@@ -9,7 +9,8 @@ from rdens.data.inputs import as_floats
 from rdens.data.intervals import Intervals
 from rdens.data.reading import from_surv
 from rdens.interop.medde import medde_model
-from rdens.interop.medde_fields import Fields, medde_fields, mixture_fields
+from rdens.interop.medde_fields import Fields
+from rdens.interop.r_fields import fields_of
 from rdens.interop.r_files import in_r, untested
 from rdens.interop.r_handles import Handle, results
 from rdens.mixture.model import ConvexMixture
@@ -56,13 +57,13 @@ def medde(data: Data, v: Any, lam: Any, alpha: Any, dorder: Any, w: Any, rtol: A
         raise ValueError("medde() takes exact values, as in REBayes; give intervals to kde_convex().")
     model, total = medde_model(read_data(data), v, lam, alpha, dorder, w)
     _name(model._statement, data)
-    return medde_fields(model.fit(tol=rtol), total, v) | {"mass": total}
+    return fields_of(model.fit(tol=rtol), total, v) | {"mass": total}
 
 
 def kde_convex(data: Data, model: Options, fit: Options, start: Handle | None) -> Fields:
     built = KDEConvex(read_data(data), **_in_python(model))
     _name(built._statement, data)
-    return medde_fields(built.fit(start=results(start) if start else None, **fit))
+    return fields_of(built.fit(start=results(start) if start else None, **fit))
 
 
 def select(data: Data, among_alphas: bool, options: Options) -> Fields:
@@ -75,7 +76,7 @@ def select(data: Data, among_alphas: bool, options: Options) -> Fields:
 def mixture(data: Data, model: Options, fit: Options) -> Fields:
     built = ConvexMixture(read_data(data), **_in_python(model))
     _name(built._statement, data)
-    return mixture_fields(built.fit(**fit))
+    return fields_of(built.fit(**fit))
 
 
 def compare(samples: list[Data], tested: bool, options: Options) -> Fields:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from rdens.arrays import Floats
-from rdens.io.document import from_text, to_text
+from rdens.io.document import from_text
 from rdens.io.fields import Field
 from rdens.loading import read_record
 from rdens.mixture.results import ConvexMixtureResults
@@ -45,15 +45,6 @@ class _Opened:
 
 
 _opened: dict[str, _Opened] = {}  # by state, the last used last
-
-
-def state_of(res: Results) -> str:
-    """The saved record, less the data. R is likely to ask about these results next, so they are kept."""
-    record = res._record()
-    record["data"] |= {"rows": None, "weights": None}
-    state = to_text(record)
-    _keep(state, _Opened(res))
-    return state
 
 
 def distribution(handle: Handle) -> Any:
@@ -90,7 +81,7 @@ def _open(handle: Handle) -> _Opened:
         record.value["data"]["rows"], record.value["data"]["weights"] = _data_of(handle)
         return read_record(record)
 
-    return _keep(handle["state"], _Opened(from_text(handle["state"], "This fit", read)))
+    return keep(handle["state"], from_text(handle["state"], "This fit", read))
 
 
 def _data_of(handle: Handle) -> tuple[Floats, Floats | None]:
@@ -101,10 +92,11 @@ def _data_of(handle: Handle) -> tuple[Floats, Floats | None]:
     return rows, np.asarray(weights, float) if weights is not None and np.size(weights) else None
 
 
-def _keep(state: str, opened: _Opened) -> _Opened:
+def keep(state: str, res: Results) -> _Opened:
+    """Spare the next calls the reading and certifying of these results."""
     _opened.pop(state, None)
     sizes = [len(other.results._estimate.statement.data.rows) for other in _opened.values()]
     while len(sizes) >= MOST_KEPT or sum(sizes) > MOST_KEPT_ROWS:
         del _opened[next(iter(_opened))], sizes[0]
-    _opened[state] = opened
+    opened = _opened[state] = _Opened(res)
     return opened

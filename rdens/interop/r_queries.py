@@ -12,16 +12,8 @@ from rdens.certificate.proof import is_cheap
 from rdens.checks import as_count
 from rdens.errors import ConvergenceWarning
 from rdens.inference.bootstrap import BootstrapResults
-from rdens.interop.medde_fields import (
-    DISPLAY_NODES,
-    ON_DEMAND,
-    Fields,
-    best_certificate,
-    distribution_fields,
-    fields_of,
-    medde_fields,
-    surface_fields,
-)
+from rdens.interop.medde_fields import DISPLAY_NODES, Fields, best_certificate, surface_fields
+from rdens.interop.r_fields import ON_DEMAND, distribution_fields, fields_of
 from rdens.interop.r_files import comparison_of, in_r
 from rdens.interop.r_fitting import Data, Options, read_data
 from rdens.interop.r_handles import Handle, distribution, results
@@ -73,7 +65,7 @@ def prove(handle: Handle, tol: Any, progress: Any) -> Fields:
     if not proven.passed:
         message = f"The goal was {proven.tol:.1e}, but the gap that was proven is {proven.relative_gap:.1e}."
         warnings.warn(message, ConvergenceWarning, stacklevel=1)
-    return medde_fields(res)
+    return fields_of(res)
 
 
 def verify(handle: Handle, tol: Any, proven: bool) -> bool:
@@ -96,7 +88,7 @@ def classify(handle: Handle, method: str, points: Any, data: Data | None) -> Any
 
 
 def bootstrap(handle: Handle, statistic: Callable[[Fields], Any], options: Options) -> Fields:
-    return in_r(results(handle).bootstrap(lambda refit: statistic(medde_fields(refit)), **options))
+    return in_r(results(handle).bootstrap(lambda refit: statistic(fields_of(refit)), **options))
 
 
 def bootstrap_interval(estimate: Any, replicates: Any, level: Any, method: str) -> Any:
