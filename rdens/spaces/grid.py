@@ -65,10 +65,9 @@ class Grid(DiscreteSpace):
         return problem.sample.ndim == 1 and problem.is_spanned_by((self.nodes,))
 
     def bin(self, problem: Problem) -> BinnedGrid:
-        sample = problem.sample  # sorted points bin several times faster, but are not worth a sort
-        totals = bin_linearly(
-            self.nodes, *(sample.distinct if "distinct" in vars(sample) else sample.weighted)
-        )
+        # Sorted points bin several times faster, but only an automatic grid has paid for the sort.
+        points = problem.sample.distinct if problem.grid is None else problem.sample.weighted
+        totals = bin_linearly(self.nodes, *points)
         return BinnedGrid(self, totals / totals.sum(), problem.regularizer.holds_ends)
 
     def discretise(self, problem: Problem) -> BinnedGrid:
