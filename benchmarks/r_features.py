@@ -11,12 +11,19 @@ RNG = np.random.default_rng(int(os.environ.get("SEED", 7)))
 PREPARE = """
 library(rdens)
 fit <- kde_convex(x, alpha = 1); ours <- tempfile(); saveRDS(fit, ours)
-two <- x + 3 * (runif(length(x)) < 0.3); shifted <- x + 0.1; p <- runif(length(x))
+two <- x + 3 * (runif(length(x)) < 0.3); falling <- rexp(length(x)); shifted <- x + 0.1; p <- runif(length(x))
 ends <- rexp(length(x), 0.4); time <- pmin(x, ends); seen <- x < ends
 if (requireNamespace("logcondens", quietly = TRUE)) {
   peer <- logcondens::logConDens(x, smoothed = FALSE); theirs <- tempfile(); saveRDS(peer, theirs)
 }
 drawn <- function(picture) {png(tempfile()); picture; dev.off()}
+# Processor time, which other work on the machine disturbs less. R counts it in milliseconds, hence the loop.
+cpu_seconds <- function(call) {
+  call <- substitute(call); frame <- parent.frame()
+  run <- function(number) sum(system.time(for (i in seq_len(number)) eval(call, frame), FALSE)[1:2]) / number
+  once <- run(1)
+  if (once > 0.5) once else min(replicate(3, run(ceiling(0.06 / max(once, 5e-4)))))
+}
 """
 # For each feature: our job, and the peer's package and job.
 JOBS = {
@@ -39,9 +46,9 @@ JOBS = {
     "saveRDS": ("saveRDS(fit, ours)", "logcondens", "saveRDS(peer, theirs)"),
     "readRDS": ("readRDS(ours)", "logcondens", "readRDS(theirs)"),
     "Grenander": (
-        "kde_convex(x, regularizer = decreasing(), bounds = c(0, NA))",
+        "kde_convex(falling, regularizer = decreasing(), bounds = c(0, NA))",
         "fdrtool",
-        "fdrtool::grenander(ecdf(x))",
+        "fdrtool::grenander(ecdf(falling))",
     ),
     "automatic penalty": ("kde_convex(two, 1, penalty(order = 3))", "logspline", "logspline::logspline(two)"),
     "select_density": ("select_density(two)", "mclust", "densityMclust(two, plot = FALSE, verbose = FALSE)"),
@@ -71,7 +78,7 @@ def against_peers(n):
     timed = []
     for name, (ours, package, theirs) in JOBS.items():
         raced = package in installed and (n < 1000 or name not in SLOW_PEERS)
-        timed += [f"{{{ours}; seconds({ours})}}", f"seconds({theirs})" if raced else "NA"]
+        timed += [f"{{{ours}; cpu_seconds({ours})}}", f"cpu_seconds({theirs})" if raced else "NA"]
     attach = "suppressMessages(library(mclust))" * ("mclust" in installed)  # it looks its own functions up
     times = in_r(f"{PREPARE}{attach}\nc({', '.join(timed)})", x=RNG.weibull(1.7, n))
     for (name, (_, package, _)), (ours, theirs) in zip(JOBS.items(), times.reshape(-1, 2), strict=True):

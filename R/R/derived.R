@@ -38,7 +38,7 @@ derive <- function(fit, label, step, kept = TRUE) {
 
 with_step <- function(fit, step) {
   source <- handle_of(fit)
-  source$steps <- c(source$steps, list(step))
+  source$derivation <- c(source$derivation, list(step))
   about <- list(
     variables = variables_of(fit), nobs = fit$nobs, columns = columns_of(fit), of_intervals = is_of_intervals(fit)
   )

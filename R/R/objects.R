@@ -12,7 +12,7 @@ handle_of <- function(fit) {
     refuse("This is not a fit from rdens::medde() or kde_convex(); fit the data again with one.", kind = "TypeError")
   }
   fit <- unclass(fit)
-  list(state = fit$state, phi = fit$phi, weights = fit$weights, steps = fit$steps)
+  list(state = fit$state, phi = fit$phi, weights = fit$weights, derivation = fit$derivation)
 }
 
 # The handle of a fit or a mixture, which has data of its own. `what` needs one.

@@ -1,7 +1,7 @@
 """From the plain data of an R object back to the Python object that it stands for.
 
-A handle holds the saved record without its data (`state`), the data (`phi` and `weights`), and the `steps`
-that lead from that fit to another distribution or a region, such as its smoothed marginal.
+A handle holds the saved record without its data (`state`), the data (`phi` and `weights`), and the `derivation`:
+the steps from that fit to another distribution or a region, such as its smoothed marginal.
 """
 
 import pickle
@@ -49,12 +49,12 @@ _opened: dict[str, _Opened] = {}  # by state, the last used last
 
 def distribution(handle: Handle) -> Any:
     """What any handle stands for."""
-    steps = handle.get("steps")
+    steps = handle.get("derivation")
     if not steps:  # the state alone fixes the fit's own distribution, so the data need no comparing
         return (_opened.get(handle["state"]) or _open(handle)).results
     derived, key = _with_its_data(handle).derived, pickle.dumps(steps)
     if key not in derived:
-        source, arguments = distribution(handle | {"steps": steps[:-1]}), dict(steps[-1])
+        source, arguments = distribution(handle | {"derivation": steps[:-1]}), dict(steps[-1])
         derived[key] = STEPS[arguments.pop("name")](source, **arguments)
         if len(derived) > MOST_KEPT:
             del derived[next(iter(derived))]

@@ -32,7 +32,7 @@ def draw(handle: Handle, n: Any, seed: Any, smooth: bool) -> Any:
     """`smooth` is REBayes's option. It acts on concave fits in one or two dimensions."""
     source: Any = distribution(handle)
     if smooth and source.ndim < 3 and source.regularizer.concave:
-        source = distribution(handle | {"steps": [{"name": "smoothed", "bandwidth": None}]})
+        source = distribution(handle | {"derivation": [{"name": "smoothed", "bandwidth": None}]})
     return source.rvs(as_count(n, "n", least=0), np.random.default_rng(seed))
 
 
