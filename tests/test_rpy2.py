@@ -34,7 +34,7 @@ def test_factors_text_and_dates_are_refused(code):
         KDEConvex(r(code))
 
 
-@pytest.mark.parametrize("data", ["cbind(rain = precip)", "faithful[1:40, ]"])
+@pytest.mark.parametrize("data", ["cbind(rain = precip)", "trees[1:2]"])
 def test_to_r_is_the_object_that_r_builds(data, tmp_path):
     ours, theirs = str(tmp_path / "python.rds"), str(tmp_path / "r.rds")
     res = KDEConvex(r(data), alpha=1).fit()
@@ -45,6 +45,18 @@ def test_to_r_is_the_object_that_r_builds(data, tmp_path):
     )
     assert r["identical"](r["readRDS"](ours), r["readRDS"](theirs))[0]
     assert np.asarray(res.to_r().rx2("logLik")) == res.llf
+
+
+def test_a_surv_object_is_fitted_as_censored_and_goes_back_to_r(tmp_path):
+    res, path = (
+        KDEConvex(r("with(survival::lung, survival::Surv(time, status))")).fit(),
+        str(tmp_path / "f.rds"),
+    )
+    assert res.median() == pytest.approx(310, rel=0.06)  # Kaplan-Meier's
+    r["saveRDS"](res.to_r(), path)
+    code = f"library(rdens); cat(median(readRDS('{path}')))"
+    run = subprocess.run(["Rscript", "-e", code], capture_output=True, text=True, check=True)
+    assert float(run.stdout) == pytest.approx(res.median(), rel=1e-6)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if code_of(page, "r")], ids=lambda page: page.name)

@@ -1,7 +1,7 @@
 """From the plain data of an R object back to the Python object that it stands for.
 
-A handle holds the saved record without its data (`state`), the data (`phi` and `weights`), and the `derivation`:
-the steps from that fit to another distribution or a region, such as its smoothed marginal.
+A handle holds the saved record without its data (`state`), and the data (`phi` and `weights`). Its
+`derivation` lists the steps from that fit to a region or another distribution, such as a smoothed marginal.
 """
 
 import pickle
