@@ -93,13 +93,13 @@ class Comparison(Saveable):
         return TextSummary(blocks, ["The test is of one distribution for both, against any difference."])
 
     def plot(self, kind: str = "density", ax: Any = None, *, log: str | None = None, **style: Any) -> Any:
-        """Draw both fits' "density" or "cdf" over their data, or the "roc" curve, and return the axes.
+        """Draw both fits' "density", "cdf" or "sf" over their data, or the "roc" curve, and return the axes.
 
         `ax`, `log` and `style` are as for a single fit.
         """
         from rdens.plots.samples import draw_roc, draw_samples
 
-        check_choice(kind, "kind", ("density", "cdf", "roc"))
+        check_choice(kind, "kind", ("density", "cdf", "sf", "roc"))
         if kind == "roc":
             return draw_roc(self, ax, style)
         return draw_samples(dict(zip(self._labels, self.fits, strict=True)), kind, ax, style, log)

@@ -9,10 +9,13 @@ from rdens.certificate import Certificate
 if TYPE_CHECKING:
     from rdens.results import KDEConvexResults
 
+NARROW = 0.9  # of the data's standard deviation; 200 points in the plane reach about 0.95
+
 
 def notes_on(res: "KDEConvexResults", shown: Certificate | None = None) -> list[str]:
     """`shown` is the certificate in the summary, where that is not the fit's own."""
-    return [*_on_model(res), *_on_certificate(res, shown or res.certificate), *_on_lost_rows(res)]
+    on_certificate = _on_certificate(res, shown or res.certificate)
+    return [*_on_model(res), *_on_narrowness(res), *on_certificate, *_on_lost_rows(res)]
 
 
 def _on_model(res: "KDEConvexResults") -> list[str]:
@@ -31,6 +34,17 @@ def _on_model(res: "KDEConvexResults") -> list[str]:
             f"lam was chosen from the data, as the best of {len(found.fit.path)} fits; see plot('path')."
         )
     return notes + found.notes
+
+
+def _on_narrowness(res: "KDEConvexResults") -> list[str]:
+    if res._fit.space.scope != "mesh":
+        return []
+    points, weights = res._statement.continuous.points().distinct
+    share = np.min(res.std() / np.sqrt(weights @ (points - weights @ points) ** 2))
+    return [
+        f"The fit ends at the data's hull, so a standard deviation is only {share:.0%} of the data's. "
+        "For spreads and tails, use smooth() or predictive()."
+    ] * bool(share < NARROW)
 
 
 def _on_certificate(res: "KDEConvexResults", shown: Certificate) -> list[str]:

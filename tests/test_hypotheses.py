@@ -69,6 +69,8 @@ def test_the_statistic_is_the_gap_between_the_fits():
     gap = np.abs(result.fits[0].cdf(x) - result.fits[1].cdf(x)).max()
     assert result.statistic == pytest.approx(6 * gap, rel=1e-3)
     assert f"{result.auc:.4f}" in result.summary().as_text()
+    at, heights = result.plot("sf").lines[-1].get_xydata().T
+    assert_allclose(heights, result.fits[1].sf(at))
     assert_allclose(result.plot("roc").lines[0].get_xydata()[[0, -1]], [[0, 0], [1, 1]])
     assert [len(result.plot(kind).get_legend().texts) for kind in ("density", "cdf")] == [2, 2]
     plt.close("all")

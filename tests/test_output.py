@@ -73,3 +73,10 @@ def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         rdens.KDEConvex(SERIES).fit().save(path)
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("fit.json", "old")]
+
+
+def test_the_summary_says_when_a_fit_is_much_narrower_than_its_data():
+    cloud = np.random.default_rng(6).gamma(3, size=(400, 2))
+    few, many = rdens.KDEConvex(cloud[:15]).fit(), rdens.KDEConvex(cloud).fit()
+    assert f"only {min(few.std() / cloud[:15].std(axis=0)):.0%} of" in " ".join(str(few.summary()).split())
+    assert "hull" not in str(many.summary())

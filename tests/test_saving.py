@@ -38,6 +38,13 @@ def test_the_state_of_an_r_fit_from_version_1_opens():
     assert r_queries.for_summary(fit)["status"] == "OPTIMAL"
 
 
+def test_a_saved_mixture_opens():
+    res = rdens.load(DATA / "saved" / "mixture_v2.json")
+    assert all(component.certificate.verify() for component in res.components)
+    assert_allclose(res.llf, EXPECTED["mixture_v2"]["llf"], rtol=1e-12)
+    assert_allclose(res.weights_, EXPECTED["mixture_v2"]["weights"], rtol=1e-12)
+
+
 def with_atoms_on_a_scale():
     statement = KDEConvex(X, 1, Penalty(1, 3), scale="log", bounds=(0, np.inf))._statement
     data = replace(statement.data, rows=np.r_[X, np.zeros(20)])

@@ -25,7 +25,7 @@ lines.medde <- function(x, which = NULL, level = NULL, ...) {
   invisible(x)
 }
 
-plot.rdens_comparison <- function(x, which = c("density", "cdf", "roc"), xlab = NULL, ylab = NULL, ...) {
+plot.rdens_comparison <- function(x, which = c("density", "cdf", "sf", "roc"), xlab = NULL, ylab = NULL, ...) {
   draw_picture(x, match.arg(which), NULL, xlab, ylab, ...)
   invisible(x)
 }

@@ -207,8 +207,9 @@ class Distribution(Saveable):
         section = self._law.conditional(dict(zip(axes, values, strict=True)))
         if section is None:
             raise ValueError(
-                f"The density is 0 wherever {dict(given)}, so there is no conditional distribution. "
-                "Stay within the data, or use predictive().conditional()."
+                f"The density is 0 wherever {dict(zip(dict(given), values, strict=True))}, so there is no "
+                "conditional distribution. A fit ends at the hull of its data, on which the outermost rows "
+                "lie. Move further inside, or use predictive().conditional()."
             )
         names = tuple(name for k, name in enumerate(self._names) if k not in axes)
         return self._derive(

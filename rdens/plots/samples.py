@@ -14,29 +14,30 @@ from rdens.plots.line_data import NOTE_HEIGHT, draw_histogram, draw_steps, mark_
 from rdens.plots.univariate import data_of, draw_probability
 
 ROC_POINTS = 201  # along each axis, so that the curve's steep start is drawn as well as its end
+HEIGHTS = {"density": "density", "cdf": "distribution function", "sf": "survival function"}
 FAINT = 0.2  # the opacity of bars, through which another sample's can be seen
 
 
 def draw_samples(fits: Mapping[str, Any], kind: str, ax: Any, style: dict[str, Any], log: str | None) -> Any:
-    """The "density" or the "cdf" of each labelled fit, in one colour with its data."""
+    """The "density", "cdf" or "sf" of each labelled fit, in one colour with its data."""
     canvas = Canvas.on(ax, log, style)
-    ax, samples = canvas.ax, [data_of(fit, with_atoms=kind == "cdf") for fit in fits.values()]
+    ax, samples = canvas.ax, [data_of(fit, with_atoms=kind != "density") for fit in fits.values()]
     pooled = np.quantile([data.quantiles for data in samples], LEVELS, method="nearest")
     view = view_of(canvas, "x", pooled, musts=np.concatenate([fit.atoms[0] for fit in fits.values()]))
     if kind == "density" or log:
         log_heights(canvas, view)
     for k, ((label, fit), data) in enumerate(zip(fits.items(), samples, strict=True)):
         look = {"label": label, "color": f"C{k}"} | style
-        if kind == "cdf":
-            draw_steps(ax, data, color=to_rgba(look["color"], 0.5), label=None)
-            draw_probability(ax, fit, view, "cdf", look)
+        if kind != "density":
+            draw_steps(ax, data, survival=kind == "sf", color=to_rgba(look["color"], 0.5), label=None)
+            draw_probability(ax, fit, view, kind, look)
         else:
             bars = draw_histogram(ax, data, view, color=to_rgba(look["color"], FAINT), label=None)
             frame_heights(canvas, view, *draw_curve(ax, fit._law, fit._curve(), view, look), bars)
             draw_atoms(ax, fit._law, color=look["color"])
         mark_hidden(ax, data, view, height=NOTE_HEIGHT + 0.07 * k, color=look["color"])
     names = " / ".join(dict.fromkeys(fit._names[0] for fit in fits.values()))
-    name_axes(ax, names, "density" if kind == "density" else "distribution function")
+    name_axes(ax, names, HEIGHTS[kind])
     canvas.explain()
     return ax
 
