@@ -5,24 +5,17 @@ Give the names of the parts to run, or none for all. Files in the format of test
 
 import json
 import sys
-import time
-import timeit
 import tracemalloc
 import warnings
 from pathlib import Path
 
 import numpy as np
-from harness import has_r_package, in_r, table
+from harness import has_r_package, in_r, seconds, table
 from scipy import stats
 
 from rdens import Intervals, KDEConvex, MisfitWarning, select
 
 TESTS = Path(__file__).parents[1] / "tests"
-
-
-def cpu_seconds(function, repeat=5):
-    function()
-    return min(timeit.repeat(function, number=1, repeat=repeat, timer=time.process_time))
 
 
 def against_logconcens():
@@ -40,7 +33,7 @@ def against_logconcens():
         def fit(lower=lower, upper=upper):
             return KDEConvex(Intervals(lower, upper), alpha=1).fit()
 
-        res, ours = fit(), cpu_seconds(fit)
+        res, ours = fit(), seconds(fit)
         ratios.append(theirs / ours)
         gain = res.llf / res.nobs - case["logconcens"]["mean_loglik"]
         yield [path.stem, res.iterations, 1e3 * ours, 1e3 * float(theirs), ratios[-1], f"{gain:.0e}"]
@@ -56,7 +49,7 @@ def large_samples():
         def fit(times=times, events=events):
             return KDEConvex(Intervals.right_censored(times, events)).fit()
 
-        cost, sort = cpu_seconds(fit, 3), cpu_seconds(lambda times=times: np.sort(times))
+        cost, sort = seconds(fit, 3), seconds(lambda times=times: np.sort(times))
         tracemalloc.start()
         fit()
         peak = tracemalloc.get_traced_memory()[1]
@@ -65,7 +58,7 @@ def large_samples():
     edges = np.r_[0:11, np.inf]
     for total in (10**3, 10**6, 10**12):
         data = Intervals.histogram(np.round(total * np.diff(stats.gamma(3).cdf(edges))), edges)
-        yield [f"11 bins of {total:,} in all", 1e3 * cpu_seconds(lambda d=data: KDEConvex(d).fit()), "", ""]
+        yield [f"11 bins of {total:,} in all", 1e3 * seconds(lambda d=data: KDEConvex(d).fit()), "", ""]
 
 
 OLDLOGSPLINE = """sapply(seq_len(ncol(time)), function(j) tryCatch({

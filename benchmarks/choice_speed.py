@@ -1,10 +1,10 @@
 """The CPU time of the automatic fits, beside mclust, logspline and a sort."""
 
-import time
+from functools import partial
 
 import densities
 import numpy as np
-from harness import in_r, table
+from harness import in_r, seconds, table
 
 import rdens
 
@@ -25,13 +25,7 @@ def draws(n):
 
 def ours(function, samples):
     """Milliseconds for each sample: the least of a few calls."""
-
-    def once(x):
-        start = time.process_time()
-        function(x)
-        return time.process_time() - start
-
-    return 1e3 * np.array([min(once(x) for _ in range(2 if x.size > 1e5 else 5)) for x in samples])
+    return 1e3 * np.array([seconds(partial(function, x), 2 if x.size > 1e5 else 5) for x in samples])
 
 
 def theirs(name, samples):

@@ -2,18 +2,23 @@
 
 import subprocess
 import tempfile
+import time
 import timeit
 from pathlib import Path
 
 import numpy as np
 
 
-def seconds(function, repeat=5):
-    """The least time of one call, after a call that compiles and warms the caches."""
-    once = min(timeit.timeit(function, number=1), 1e9)
-    once = timeit.timeit(function, number=1) if once < 20 else once
+def seconds(function, repeat=5, timer=time.process_time):
+    """The least time of one call, after a call that compiles and warms the caches.
+
+    The processor's clock ignores other jobs. Work in other processes needs `time.perf_counter`.
+    """
+    timed = timeit.Timer(function, timer=timer)
+    once = timed.timeit(1)
+    once = timed.timeit(1) if once < 20 else once
     number = max(1, int(0.02 / once))
-    return once if once > 3 else min(timeit.repeat(function, number=number, repeat=repeat)) / number
+    return once if once > 3 else min(timed.repeat(repeat, number)) / number
 
 
 def table(title, header, rows):
@@ -50,11 +55,14 @@ R_TIMER = """
 seconds <- function(call) {
   call <- substitute(call); frame <- parent.frame()
   run <- function(number) {
-    start <- Sys.time()
+    start <- sum(proc.time()[1:2])
     for (i in seq_len(number)) eval(call, frame)
-    as.double(Sys.time() - start, units = "secs") / number
+    (sum(proc.time()[1:2]) - start) / number
   }
   once <- run(1)
-  if (once > 2) once else min(replicate(3, run(max(1, floor(0.03 / once)))))
+  if (once > 5) return(once)
+  number <- 1 # the clock ticks in milliseconds, so quick calls are timed in batches
+  while (run(number) * number < 0.05) number <- 4 * number
+  min(replicate(3, run(number)))
 }
 """

@@ -26,7 +26,10 @@ def resampling():
             cost = seconds(lambda s=source, f=statistic: res.bootstrap(f, 1000, source=s, random_state=0), 3)
             yield [f"1,000 resamples ({source}) of {name}, in single fits", 1000 * cost / singles]
     one, two = (
-        seconds(lambda j=jobs: res.bootstrap(median, 150_000, random_state=0, n_jobs=j)) for jobs in (1, 2)
+        seconds(
+            lambda j=jobs: res.bootstrap(median, 150_000, random_state=0, n_jobs=j), timer=time.perf_counter
+        )
+        for jobs in (1, 2)
     )
     yield ["speed-up of 150,000 resamples on two workers", one / two]
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 import timeit
 import tracemalloc
 import warnings
@@ -84,8 +85,8 @@ def start_up():
         fit = "import rdens; rdens.KDEConvex([0, 1, 3, 4, 9]).fit()"
         first = timeit.timeit(lambda: run(fit, cache), number=1)
         later, scipy = (
-            seconds(lambda: run(fit, cache), 3),
-            seconds(lambda: run("import scipy.stats", cache), 3),
+            seconds(lambda: run(fit, cache), 3, time.perf_counter),
+            seconds(lambda: run("import scipy.stats", cache), 3, time.perf_counter),
         )
     table(
         "Import and fit / import scipy.stats",
