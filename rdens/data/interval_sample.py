@@ -147,7 +147,7 @@ class IntervalSample(Observations):
         """What a summary must say of how the rows were read."""
         return []
 
-    def misreading(self, law: Any) -> float:
+    def misreading(self, law: Any, bounds: tuple[Ends, ...]) -> float:
         """The log-likelihood lost by those who take the density at a value for that of its whole interval."""
         return 0.0
 
@@ -182,11 +182,10 @@ class RoundedSample(IntervalSample):
     def _all_spans(self) -> Spans:
         return self.spans
 
-    def misreading(self, law: Any) -> float:
-        lower, upper, weights = self.spans
-        errors = (
-            law.logpdf(lower + self.step / 2) + math.log(self.step) - _log_probabilities(law, lower, upper)
-        )
+    def misreading(self, law: Any, bounds: tuple[Ends, ...]) -> float:
+        lower, upper, weights = self.within(bounds).spans  # a bound at a value leaves half of its cell
+        widths = upper - lower
+        errors = law.logpdf(lower + widths / 2) + np.log(widths) - _log_probabilities(law, lower, upper)
         excess = np.nan_to_num(np.abs(errors) - CURVED, nan=1.0).clip(0.0, 1.0)
         return self.effective_size * float(weights @ excess**2) / 2
 

@@ -93,7 +93,7 @@ def _scored(trial: Trial, statement: Statement, scaled_law: Any, likelihood: Lik
         trial.freedom * (SMOOTH_RATE if statement.regularizer.terms()[0].order == 3 else KINKED_RATE),
         END_CHARGE * np.isin(law.ppf(np.array([0.0, 1.0])), exact).sum(),
         MODE_CHARGE * extra_modes(law.logpdf(statement.scale.inverse(scaled_law.knots))),
-        data.misreading(law),
+        data.misreading(law, statement.bounds),
     )
     return trial._replace(losses=losses, charge=float(sum(charges))) if np.isfinite(losses).all() else None
 
