@@ -250,3 +250,12 @@ def test_clusters_a_billion_spreads_apart_along_a_diagonal():
     x, labels = clusters([[0, 0], [1e9, 1e9], [2e9, 2e9]], 120, 0, "normal")
     assert_array_equal(ConvexMixture(x).fit().predict(), labels)
     assert np.isfinite(ConvexMixture(x, 1).fit().smooth().logpdf(x[0]))
+
+
+def test_censored_mixtures_are_not_widened_by_their_imputed_points():
+    rng = np.random.default_rng(0)
+    x = np.r_[rng.normal(3, 0.5, 150), 8 + rng.gamma(2, 2, 150)]
+    stop = np.minimum(rng.uniform(4, 40, x.size), 14)
+    res = ConvexMixture(rdens.Intervals.right_censored(np.minimum(x, stop), x <= stop), 2).fit()
+    assert res.predictive().var() == pytest.approx(res.var(), rel=0.2)
+    assert res.smooth().var() == pytest.approx(res.var(), rel=0.02)

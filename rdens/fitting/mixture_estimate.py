@@ -47,14 +47,23 @@ class MixtureEstimate:
     @cached_property
     def widened(self) -> list[Law]:
         """Each component's predictive law, for its own share of the data."""
+        from rdens.densities.predictive import stand_in
+
+        data = self.statement.data
+        return self.reaching if data.exact else self._with_tails([stand_in(p.law, data) for p in self.parts])
+
+    @cached_property
+    def reaching(self) -> list[Law]:
+        """Each component with tails beyond its own points, which say whose a far observation is."""
+        return self._with_tails([part.points for part in self.parts])
+
+    def _with_tails(self, samples: list[Sample]) -> list[Law]:
         from rdens.densities.predictive import predictive_law
 
-        data, laws = self.statement.data, []
-        for part, weight in zip(self.parts, self.weights, strict=True):
+        data, bounds, laws = self.statement.data, self.statement.bounds, []
+        for part, weight, sample in zip(self.parts, self.weights, samples, strict=True):
             size = max(round(weight * data.nobs), 1), max(weight * data.effective_size, 1.0)
-            laws.append(
-                predictive_law(part.law, Sample(*part.points.distinct, reduced=size), self.statement.bounds)
-            )
+            laws.append(predictive_law(part.law, Sample(*sample.distinct, reduced=size), bounds))
         return laws
 
     @cached_property

@@ -59,7 +59,7 @@ class ConvexMixtureResults(Distribution):
     def predict_proba(self, x: ArrayLike | None = None) -> Floats:
         """Each component's posterior probability, along a last axis; for the data if x is None.
 
-        x may be points or `Intervals`. Outside every component's support, their predictive densities decide.
+        x may be points or `Intervals`. Outside every component's support, tails added to them decide.
 
         >>> from rdens import ConvexMixture, datasets
         >>> ConvexMixture(datasets.faithful()[:, 0]).fit().predict_proba([1.0, 4.5]).round(1)
@@ -71,7 +71,7 @@ class ConvexMixtureResults(Distribution):
         joint = np.array([data.log_likelihoods(law) for law in laws])
         if (outside := (joint == -np.inf).all(axis=0)).any():
             far = replace(data, rows=data.rows[outside], row_weights=None)  # type: ignore[type-var]
-            joint[:, outside] = [far.log_likelihoods(law) for law in self._estimate.widened]
+            joint[:, outside] = [far.log_likelihoods(law) for law in self._estimate.reaching]
         with np.errstate(invalid="ignore"):
             return special.softmax(joint.T + np.log(self.weights_), axis=1).reshape(*shape, len(laws))
 
@@ -118,7 +118,8 @@ class ConvexMixtureResults(Distribution):
         from rdens.inference.smoothing import smooth_law
 
         found = self._estimate
-        smoothed = smooth_law(found.law, found.points, found.statement.bounds, bandwidth, concave=True)
+        lacks_variance = found.statement.data.exact  # intervals show none
+        smoothed = smooth_law(found.law, found.points, found.statement.bounds, bandwidth, lacks_variance)
         return self._derive(
             smoothed, "smooth", None if bandwidth is None else as_floats(bandwidth, "bandwidth")
         )
