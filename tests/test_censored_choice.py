@@ -103,3 +103,30 @@ def test_events_at_time_zero_are_an_atom(tmp_path):
 def test_the_density_at_a_count_is_about_its_probability(mean):
     res, counts = KDEConvex(np.random.default_rng(7).poisson(mean, 5000)).fit(), np.arange(25)
     assert np.abs(res.pdf(counts) - stats.poisson(mean).pmf(counts)).sum() < 0.1
+
+
+def counts_of(kind, size=5000):
+    rng = np.random.default_rng(0)
+    if kind == "poisson":
+        return rng.poisson(1, size)
+    if kind == "overdispersed":
+        return rng.negative_binomial(0.5, 0.15, size)
+    counts = rng.poisson(4, size) if kind == "inflated poisson" else rng.negative_binomial(2, 0.25, size)
+    return counts * (rng.random(size) < 0.5)
+
+
+@pytest.mark.parametrize("kind", ["poisson", "overdispersed", "inflated poisson", "inflated overdispersed"])
+def test_counts_with_a_bound_at_zero_keep_their_tail(kind):
+    counts, levels = counts_of(kind), [0.99, 0.999]
+    for res in (rdens.select(counts, bounds=(0, None)).fit, KDEConvex(counts, bounds=(0, None)).fit()):
+        assert res.cdf(0) == 0 and res.cdf(0.5) == pytest.approx(np.mean(counts == 0), abs=0.01)
+        assert res.pdf(0) > 0 and np.isfinite(res.fittedvalues).all()
+        assert_allclose(res.ppf(levels), np.quantile(counts, levels), rtol=0.15, atol=0.5)
+
+
+def test_ratings_keep_their_probabilities_within_bounds():
+    values, shares = np.arange(1, 6), np.array([0.25, 0.07, 0.08, 0.15, 0.45])
+    stated = {"freq_weights": np.round(3000 * shares), "bounds": (1, 5)}
+    for res in (rdens.select(values, **stated).fit, KDEConvex(values, **stated).fit()):
+        assert (res.cdf(1), res.sf(5)) == (0, 0)
+        assert_allclose(res.cdf(values + 0.5), shares.cumsum(), atol=0.01)

@@ -9,9 +9,10 @@ from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
+from scipy import special
 
 from rdens.arrays import Floats
-from rdens.data.interval_sample import IntervalSample
+from rdens.data.interval_sample import IntervalSample, RoundedSample
 from rdens.errors import ConvergenceError
 from rdens.fitting.candidates import Candidate, Trial
 from rdens.fitting.censored import closed, pilot_law, solve_censored
@@ -30,6 +31,9 @@ END_CHARGE = 3.0
 SMOOTH_RATE, KINKED_RATE = 1.4, 3.2
 LOG_CREDIT = 1.0  # lifetimes and amounts are skewed, and the log scale keeps their mass above 0
 CONCAVE_STEPS = 30  # of EM; enough to settle the score of a fit with no lam
+# A tail is too heavy if the data hold under this share of the count that it expects, and by no likely chance.
+HEAVY_SHARE, HEAVY_CHANCE = 0.5, 1e-3
+TAIL_LEVELS = 0.04 / 2.0 ** np.arange(8)
 
 
 def choose_for_intervals(
@@ -41,6 +45,7 @@ def choose_for_intervals(
     """The best candidate that passes its certificate, for the statement's data and atoms."""
     data, atoms = cast(IntervalSample, statement.data), statement.atoms
     likelihood = Likelihood(data)
+    candidates = [candidate for candidate in candidates if _holds_values(candidate, data)]
     tasks = [(candidate, data, atoms, likelihood) for candidate in candidates]
     if n_jobs is None and not progress:
         trials = [_trial(*task) for task in tasks]  # quicker than importing joblib
@@ -73,6 +78,14 @@ def separable_atoms(data: IntervalSample) -> Floats:
     return atoms[~((lower < atoms[:, None]) & (atoms[:, None] <= upper)).any(axis=1)]
 
 
+@np.errstate(all="ignore")
+def _holds_values(candidate: Candidate, data: IntervalSample) -> bool:
+    """A rounded value needs a density of its own, which a count of 0 cannot have on the log scale."""
+    if not isinstance(data, RoundedSample):
+        return True
+    return bool(np.isfinite(candidate.scale.forward(data.weighted[0])).all())
+
+
 def _trial(candidate: Candidate, data: IntervalSample, atoms: Floats, likelihood: Likelihood) -> Trial | None:
     statement = replace(candidate.statement(data), atoms=atoms)
     try:
@@ -88,14 +101,28 @@ def _scored(trial: Trial, statement: Statement, scaled_law: Any, likelihood: Lik
     law: Any = statement.restoration.applied_to(scaled_law)
     data, losses = cast(IntervalSample, statement.data), -likelihood.terms(law)
     exact = data.spans.lower[data.spans.lower == data.spans.upper]
+    order = statement.regularizer.terms()[0].order
     charges = (
         trial.candidate.handicap - LOG_CREDIT * (statement.scale.name == "log"),
-        trial.freedom * (SMOOTH_RATE if statement.regularizer.terms()[0].order == 3 else KINKED_RATE),
+        trial.freedom * (SMOOTH_RATE if order == 3 else KINKED_RATE),
         END_CHARGE * np.isin(law.ppf(np.array([0.0, 1.0])), exact).sum(),
         MODE_CHARGE * extra_modes(law.logpdf(statement.scale.inverse(scaled_law.knots))),
         data.misreading(law, statement.bounds),
+        likelihood.size * (order == 1 and _has_heavy_tail(law, data)),  # more than any misreading
     )
     return trial._replace(losses=losses, charge=float(sum(charges))) if np.isfinite(losses).all() else None
+
+
+def _has_heavy_tail(law: Any, data: IntervalSample) -> bool:
+    """Whether far fewer observations can lie beyond some outer quantile than the law expects.
+
+    A taut string moves a mass of about lam into a level tail, and for intervals lam cannot be made small.
+    """
+    (lower, upper, weights), size, levels = data.spans, data.effective_size, np.tile(TAIL_LEVELS, 2)
+    beyond = np.vstack((lower <= law.ppf(TAIL_LEVELS)[:, None], upper >= law.isf(TAIL_LEVELS)[:, None]))
+    shares = beyond @ weights
+    is_unlikely = special.pdtr(np.round(size * shares), size * levels) < HEAVY_CHANCE
+    return bool((is_unlikely & (shares < HEAVY_SHARE * levels)).any())
 
 
 def _rough_fit(statement: Statement) -> tuple[Any, float, float | None, Any]:
