@@ -38,7 +38,7 @@ test_that("uneven nodes get the right constraint", {
 
 test_that("the default grid follows heavy tails", {
   set.seed(2)
-  fit <- medde(rcauchy(10000), lambda = -1, alpha = 0.5)
+  fit <- whatever_the_misfit(medde(rcauchy(10000), lambda = -1, alpha = 0.5))
   expect_equal(qmedde(c(0.25, 0.75), fit), c(-1, 1), tolerance = 0.06)
 })
 
