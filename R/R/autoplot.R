@@ -8,7 +8,7 @@ autoplot.medde <- function(object, which = NULL, level = NULL, log = NULL, xlim 
   if (length(scene) == 1) panel_ggplot(scene[[1]]) else pairs_ggplot(scene, variables_of(object))
 }
 
-autoplot.rdens_comparison <- function(object, which = c("density", "cdf", "sf", "roc"), colour = NULL, ...) {
+autoplot.rdens_comparison <- function(object, which = c("density", "cdf", "survival", "roc"), colour = NULL, ...) {
   chkDots(...)
   panel_ggplot(restyled(scene_of(object, match.arg(which), NULL, list()), colour)[[1]])
 }

@@ -37,7 +37,11 @@ interval_parts <- function(x, expression, name) {
     parts <- lapply(c("lower", "upper", "count"), function(column) as_numbers(x[[column]], name))
     return(list(kind = "intervals", parts = parts, names = attr(x, "variable")))
   }
-  if (is.call(expression) && endsWith(deparse(expression[[1]], nlines = 1), "Surv")) expression <- expression[[2]]
+  if (is_call_of(expression, "with")) expression <- expression[[length(expression)]]
+  if (is_call_of(expression, "Surv")) expression <- expression[[2]]
   type <- if (inherits(x, "Surv2")) "Surv2" else attr(x, "type")
   list(kind = "Surv", parts = list(as_numbers(unclass(x), name), as_text(type)), names = label_of(expression))
 }
+
+# With or without a package's name before it.
+is_call_of <- function(expression, name) is.call(expression) && name %in% as.character(expression[[1]])

@@ -1,6 +1,7 @@
 # Pictures in base graphics.
 
-plot.medde <- function(x, xlab = NULL, ylab = NULL, which = NULL, level = NULL, data = NULL, ...) {
+plot.medde <- function(x, which = NULL, level = NULL, data = NULL, xlab = NULL, ylab = NULL, ...) {
+  check_line_type(...)
   if (identical(which, "surface")) return(draw_surface(x, xlab, ylab, ...))
   # medde() draws as REBayes does, and so does a fit from a release that had no other picture.
   if (is.null(data)) data <- is.null(x$mass) && (class(x)[1] != "medde" || !is.null(x$scale))
@@ -14,6 +15,7 @@ plot.medde <- function(x, xlab = NULL, ylab = NULL, which = NULL, level = NULL, 
 }
 
 lines.medde <- function(x, which = NULL, level = NULL, ...) {
+  check_line_type(...)
   if (dimension_of(x) > 2) refuse("lines() needs one or two dimensions; take marginal(fit, c(i, j)) first.")
   if (is.null(which) && is.null(level) && dimension_of(x) == 1) {
     lines(x$x, x$y, ...)
@@ -25,7 +27,7 @@ lines.medde <- function(x, which = NULL, level = NULL, ...) {
   invisible(x)
 }
 
-plot.rdens_comparison <- function(x, which = c("density", "cdf", "sf", "roc"), xlab = NULL, ylab = NULL, ...) {
+plot.rdens_comparison <- function(x, which = c("density", "cdf", "survival", "roc"), xlab = NULL, ylab = NULL, ...) {
   draw_picture(x, match.arg(which), NULL, xlab, ylab, ...)
   invisible(x)
 }
@@ -33,6 +35,11 @@ plot.rdens_comparison <- function(x, which = c("density", "cdf", "sf", "roc"), x
 plot.rdens_selection <- function(x, xlab = NULL, ylab = NULL, ...) {
   draw_panel(restyled(selection_scene(x))[[1]], xlab, ylab, yaxt = "n", ...)
   invisible(x)
+}
+
+# In predict() `type` names a function of the fit, but in a plot it is R's one letter for the kind of line.
+check_line_type <- function(..., type = "l") {
+  if (nchar(type[1]) > 1) refuse("`type` is the kind of line; for that picture, pass which = ", deparse(type), ".")
 }
 
 # The fields x, y and z alone, which needs no Python.

@@ -12,7 +12,7 @@ PICTURES <- c(
 scene_of <- function(x, which, level, view) {
   options <- list(level = as_setting(level, "level"))
   if (inherits(x, "rdens_comparison")) {
-    return(request_scene(handles_of(x), list(kind = match.arg(which, c("density", "cdf", "sf", "roc"))), view))
+    return(request_scene(handles_of(x), list(kind = c(PICTURES, roc = "roc")[[which]]), view))
   }
   if (!is.null(level)) single_fit(x, "A band")
   if (!is.null(which)) {

@@ -8,7 +8,7 @@
   plot of the marginals.
 }
 \usage{
-\method{plot}{medde}(x, xlab = NULL, ylab = NULL, which = NULL, level = NULL, data = NULL, ...)
+\method{plot}{medde}(x, which = NULL, level = NULL, data = NULL, xlab = NULL, ylab = NULL, ...)
 \method{lines}{medde}(x, which = NULL, level = NULL, ...)
 \method{autoplot}{medde}(object, which = NULL, level = NULL, log = NULL, xlim = NULL,
          ylim = NULL, colour = NULL, ...)

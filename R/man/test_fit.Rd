@@ -18,7 +18,8 @@ compare_densities(x, y, alpha = NULL, regularizer = NULL, scale = NULL,
                   na.rm = FALSE, n_resamples = 999, n_jobs = NULL,
                   progress = NULL)
 roc_at(p, comparison)
-\method{plot}{rdens_comparison}(x, which = c("density", "cdf", "sf", "roc"), xlab = NULL, ylab = NULL, ...)
+\method{plot}{rdens_comparison}(x, which = c("density", "cdf", "survival", "roc"),
+     xlab = NULL, ylab = NULL, ...)
 }
 \arguments{
   \item{fit}{A fit.}

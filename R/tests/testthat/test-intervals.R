@@ -12,6 +12,7 @@ test_that("a Surv object gives the censored fit", {
   expect_equal(kde_convex(right_censored(lung$time, lung$status == 2))$logLik, fit$logLik)
   expect_equal(kde_convex(data.frame(days = Surv(lung$time, lung$status)))$logLik, fit$logLik)
   expect_equal(sum(log(fitted(fit))), fit$logLik)
+  expect_identical(kde_convex(with(lung, survival::Surv(time, status)))$variables, "time")
   expect_setequal(fit$counts, c(165, 63))
   expect_error(predict(fit), "give `newdata`")
 })

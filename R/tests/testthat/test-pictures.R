@@ -28,6 +28,9 @@ test_that("the user's limits, axes and styles are obeyed", {
     expect_true(par("xlog"))
     expect_error(plot(kde_convex(x - 3), log = "x"), "positive values")
     expect_error(plot(fit, which = "mesh"), "should be one of")
+    plot(fit, "survival")
+    expect_gte(par("usr")[4], 1)
+    expect_error(plot(fit, type = "hazard"), 'which = "hazard"')
   })
 })
 
@@ -38,7 +41,7 @@ test_that("every picture draws, in base graphics and in ggplot2", {
     list(fit, level = 0.95), list(kde_convex(x, 1, penalty()), which = "path"), list(kde_convex(islands)),
     list(plane), list(plane, which = "mesh"), list(plane, which = "logcontour"), list(kde_convex(trees, 1)),
     list(convex_mixture(faithful$eruptions)), list(convex_mixture(faithful[1:80, ], 2)), list(predictive(plane)),
-    list(comparison), list(comparison, which = "roc"), list(select_density(x))
+    list(comparison, which = "survival"), list(comparison, which = "roc"), list(select_density(x))
   )
   for (case in cases) {
     expect_silent(without_a_screen(do.call(plot, case)))
