@@ -212,7 +212,8 @@ class KDEConvexResults(Distribution):
 
         `of` is "pdf", "cdf" or "sf" at the points `x`, or "ppf" at the probabilities `x`. Where the fit is
         0, the density's interval is [0, inf). The density of exact data needs no refits; all else takes
-        some 200, with a fixed seed.
+        some 200, with a fixed seed. Beyond the last finite end of censored data, intervals widen to all that
+        the data leave open, so a quantile's may have an infinite end.
 
         >>> from rdens import KDEConvex
         >>> res = KDEConvex(np.random.default_rng(0).normal(size=500)).fit()

@@ -211,6 +211,6 @@ class CensoredEstimate(Estimate):
                 place = self.statement.scale.inverse(np.array([end]))[0]
                 notes.append(
                     f"The data do not show how the {share:.1%} of the probability {side} {place:.6g} "
-                    "is spread; the moments depend on it."
+                    "is spread, so the moments, and the quantiles that lie there, are extrapolations."
                 )
         return notes

@@ -217,3 +217,29 @@ def test_select_alpha_scores_stay_finite_outside_the_hull():
     assert np.isfinite(
         rdens.select_alpha(X[:80].reshape(-1, 2), folds=3, weights=np.arange(40)).table["score"]
     ).all()
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_intervals_claim_nothing_beyond_follow_up(side):
+    life = np.random.default_rng(0).exponential(3, size=120)  # 72% outlive the follow-up of 1
+    ends = side * np.array([np.minimum(life, 1), np.where(life < 1, life, np.inf)])
+    res = KDEConvex(rdens.Intervals(*ends[::side]), 1).fit()
+    early, late = side * res.conf_int([0.5 - 0.4 * side, 0.5], of="ppf")[:, ::side]
+    assert 0 < early[0] < stats.expon.ppf(0.1, scale=3) < early[1] < 1
+    assert late.tolist() == [1, np.inf]
+    outer, inner = ("sf", "cdf")[::side]
+    x = side * np.array([1, 1.5, 50, np.inf])
+    last, *beyond, never = tail = res.conf_int(x, of=outer)
+    assert 0.5 < last[0] < np.exp(-1 / 3) < last[1] < 0.9
+    assert_array_equal([*beyond, never], [[0, last[1]], [0, last[1]], [0, 0]])
+    assert_allclose(res.conf_int(x, of=inner), 1 - tail[:, ::-1], atol=1e-12)
+    within, past = res.conf_int([0.5 * side, 1.5 * side])
+    assert 0 < within[0] < within[1] < 1 and past.tolist() == [0, np.inf]
+    assert "quantiles" in res.summary().as_text()
+
+
+def test_a_bound_closes_the_intervals_beyond_follow_up():
+    life = np.random.default_rng(0).uniform(0, 4, size=80)
+    res = KDEConvex(rdens.Intervals.right_censored(np.minimum(life, 1), life < 1), 1, bounds=(0, 4)).fit()
+    assert res.conf_int(0.8, of="ppf").tolist() == [[1, 4]]
+    assert_allclose(res.conf_int([4, 5], of="sf"), 0, atol=1e-12)

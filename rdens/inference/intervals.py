@@ -69,13 +69,38 @@ def _around_height(found: Estimate, x: Floats, level: float) -> Floats:
 
 def _resampled(found: Estimate, x: Floats, level: float, of: str) -> Floats:
     laws = _resampled_laws(found, max(round(OUTSIDE / (1 - level)), LEAST_RESAMPLES))
-    values, ends = np.array([getattr(law, of)(x) for law in laws]), np.full((x.size, 2), np.nan)
+    seen, walls = _seen(found), Walls.at(*found.statement.bounds[0])
+    low, high = walls
+    at = np.where((low < x) & (x < high), x.clip(*seen), x)
+    if of == "ppf":  # how far beyond the data a refit puts a quantile is only its model's guess
+        values = np.array([cast(UnivariateLaw, law).ppf(x) for law in laws]).clip(*seen)
+    else:
+        values = np.array([getattr(law, of)(at) for law in laws])
+    ends = np.full((x.size, 2), np.nan)
     if (valid := ~np.isnan(values[0])).any():
         ends[valid] = BootstrapResults(values[0, valid], values[1:, valid], "data").conf_int(level)
     if of == "pdf":
         height, data = values[0, :, None], cast(IntervalSample, _rounded(found) or found.statement.data)
         ends = height + [-1, 1] * np.hypot(ends - height, height * _sag(laws[0], data, x)[:, None])
-    return ends.clip(*(Walls.at(*found.statement.bounds[0]) if of == "ppf" else RANGES[of]))
+    if of == "ppf":
+        ends[ends[:, 0] <= seen[0], 0], ends[ends[:, 1] >= seen[1], 1] = -math.inf, math.inf
+        return ends.clip(*walls)
+    below, above = x < at, x > at
+    if of == "pdf":
+        ends[below | above] = RANGES[of]
+    else:  # the mass beyond an end may lie just past it, or as far away as the bounds allow
+        falls, rises = (below, above) if of == "cdf" else (above, below)
+        ends[falls, 0], ends[rises, 1] = RANGES[of]
+    return ends.clip(*RANGES[of])
+
+
+def _seen(found: Estimate) -> tuple[float, float]:
+    """The last finite end on each side that censoring leaves open. A side with no censoring has no limit."""
+    data = found.statement.data
+    if data.exact:
+        return -math.inf, math.inf
+    (low, high), (lower, upper, _) = data.extent[0], cast(IntervalSample, data).spans
+    return low if lower.min() == -math.inf else -math.inf, high if upper.max() == math.inf else math.inf
 
 
 def _sag(law: Law, data: IntervalSample, x: Floats) -> Floats:
