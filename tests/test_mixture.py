@@ -14,6 +14,8 @@ from sklearn.mixture import GaussianMixture
 import rdens
 from rdens import ConvexMixture
 from rdens.data.sample import Sample
+from rdens.densities.law import UnivariateLaw
+from rdens.densities.mixed import mixture_of
 from rdens.io import document
 from rdens.io.mixture import write_mixture
 from rdens.mixture.cloud import cloud_of
@@ -259,3 +261,24 @@ def test_censored_mixtures_are_not_widened_by_their_imputed_points():
     res = ConvexMixture(rdens.Intervals.right_censored(np.minimum(x, stop), x <= stop), 2).fit()
     assert res.predictive().var() == pytest.approx(res.var(), rel=0.2)
     assert res.smooth().var() == pytest.approx(res.var(), rel=0.02)
+
+
+def test_the_edge_of_a_component_is_not_a_mode():
+    rng, bumps = np.random.default_rng(0), 0
+    for _ in range(4):
+        res = ConvexMixture(np.r_[rng.normal(size=150), rng.normal(4, size=200)], 2).fit()
+        bumps += UnivariateLaw.modes(res._law).size - 2
+        assert_allclose(np.sort(res.modes()), [0, 4], atol=0.8)
+        assert res.mode() == res.modes()[0]
+    assert bumps > 0
+
+
+def test_a_large_hill_where_components_overlap_is_a_mode():
+    def part(x):
+        return rdens.KDEConvex(x, 1).fit()._law
+
+    x = stats.triang(0.1, scale=10).ppf(np.linspace(0.001, 0.999, 200))
+    ramp = np.linspace(0, 1, 200) ** 1.05 * 10
+    assert mixture_of([part(x), part(x + 20)], np.array([0.98, 0.02])).modes().size == 2
+    crossed = mixture_of([part(ramp), part(17 - ramp)], np.ones(2))
+    assert 7 <= crossed.mode() <= 10 and crossed.modes().size == 3

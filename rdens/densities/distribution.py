@@ -145,6 +145,7 @@ class Distribution(Saveable):
         """Every local maximum of the density, highest first: shape (k,), or (k, d) in d >= 2.
 
         A flat top counts once, and so do maxima between which the density dips by less than 0.1%.
+        A mixture on the line leaves out the small bumps where one component ends inside another.
 
         >>> from rdens import KDEConvex, datasets
         >>> KDEConvex(datasets.faithful()[:, 0]).fit().modes().shape

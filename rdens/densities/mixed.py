@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import cast
 
 import numpy as np
@@ -15,6 +16,7 @@ from rdens.numerics.panels import first_true
 
 # Newton's method from a quarter of a panel has converged by then; bisection takes what is left.
 NEWTON_STEPS = 6
+LEAST_HILL = 0.01  # the mass above its valleys that makes a mode of a bump where parts overlap
 VOLUME_DRAWS = 200_000  # for about 1%: draws are scarce where the density is low
 
 
@@ -110,8 +112,30 @@ class MixedLine(MixedLaw, UnivariateLaw):
 
     parts: list[UnivariateLaw]  # type: ignore[assignment]
 
-    mode, modes = UnivariateLaw.mode, UnivariateLaw.modes
-    volume = UnivariateLaw.volume
+    mode, volume = UnivariateLaw.mode, UnivariateLaw.volume
+
+    def modes(self) -> Floats:
+        """Where one part falls away inside another, their sum has a bump that is no mode of the data.
+
+        Such a bump is a small one that holds no part's own mode. It joins the hill across its higher valley.
+        """
+        x, log_f = self.profile
+        f, peaks = np.exp(log_f), np.sort(UnivariateLaw.modes(self))
+        own = np.concatenate([part.modes() for part in self.parts])
+        while peaks.size > 1:
+            tops = pairwise(x.searchsorted(peaks))
+            valleys = np.array([first + log_f[first : last + 1].argmin() for first, last in tops])
+            floors, limits = np.r_[0.0, f[valleys], 0.0], np.r_[0, valleys, x.size - 1]
+            excess = np.full(peaks.size, np.inf)
+            for k in np.setdiff1d(np.arange(peaks.size), x[valleys].searchsorted(own)):
+                hill = slice(limits[k], limits[k + 1] + 1)
+                rise = np.maximum(f[hill] - floors[k : k + 2].max(), 0.0)
+                excess[k] = np.diff(x[hill]) @ (rise[:-1] + rise[1:]) / 2
+            if excess[k := excess.argmin()] >= LEAST_HILL:
+                break
+            first = np.clip(k - (floors[k] >= floors[k + 1]), 0, peaks.size - 2)
+            peaks = np.delete(peaks, first + self.logpdf(peaks[first : first + 2]).argmin())
+        return peaks[np.argsort(-self.logpdf(peaks), kind="stable")]
 
     def dlogpdf(self, x: Floats) -> Floats:
         joint = self.log_joint(x)
