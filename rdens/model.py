@@ -175,13 +175,13 @@ class KDEConvex:
         """
         return self._fit(self._options(method, solver, tol, maxiter, start, progress))
 
-    def _fit(self, options: Options) -> KDEConvexResults:
+    def _fit(self, options: Options, remedy: str | None = None) -> KDEConvexResults:
         chooses = self._is_bare and options.method == "auto" and options.solver is None
         found = (estimate_by_default if chooses else estimate)(self._statement, options)
         results = self._checked(found, options)
         claims_to_fit = results.converged and not found.reason and self.regularizer.claims_a_class
         if claims_to_fit and found.misfit.rejected:
-            warnings.warn(misfit_advice(found), MisfitWarning, stacklevel=3)
+            warnings.warn(misfit_advice(found, remedy), MisfitWarning, stacklevel=3)
         return results
 
     def _refit(self, options: Options) -> KDEConvexResults:

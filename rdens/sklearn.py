@@ -21,6 +21,7 @@ from rdens.densities.distribution import as_generator
 from rdens.mixture.model import ConvexMixture
 from rdens.model import KDEConvex
 from rdens.regularizers import Regularizer
+from rdens.solvers.options import Options
 
 __all__ = ["ConvexDensity"]
 
@@ -143,7 +144,10 @@ class ConvexDensity(DensityMixin, BaseEstimator):
             mixture = ConvexMixture(z, **options)
             if mixture._shows_clusters():
                 return mixture.fit(progress=False)
-        return KDEConvex(z, self.alpha, self.regularizer, scale=self.scale, **options).fit(progress=False)
+        remedy = "Set n_components to 2 or more, which allows several clusters"
+        remedy += ", and leave out alpha, regularizer and scale" * self._names_a_fit()
+        model = KDEConvex(z, self.alpha, self.regularizer, scale=self.scale, **options)
+        return model._fit(Options(progress=False), remedy)
 
 
 def _read_sample_weight(sample_weight: ArrayLike | None, size: int) -> Floats:

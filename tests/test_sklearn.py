@@ -75,3 +75,11 @@ def test_refusals(options, x, message):
 def test_the_module_is_an_attribute_that_loads_on_first_use():
     code = "import sys, rdens; assert 'sklearn' not in sys.modules; print(rdens.sklearn.ConvexDensity())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "ConvexDensity()"
+
+
+@pytest.mark.parametrize("columns", [1, 3])
+def test_a_misfit_names_the_setting_that_mends_it(columns):
+    X = np.random.default_rng(0).normal(size=(120, columns))
+    X[:60, 0] += 30
+    with pytest.warns(rdens.MisfitWarning, match="Set n_components .* leave out alpha"):
+        ConvexDensity(alpha=1).fit(X)

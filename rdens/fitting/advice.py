@@ -2,7 +2,7 @@
 
 from rdens.solvers.options import Options
 from rdens.solvers.table import pick
-from rdens.statement import Estimate
+from rdens.statement import Estimate, Statement
 
 
 def failure_advice(found: Estimate, options: Options) -> str:
@@ -17,17 +17,19 @@ def failure_advice(found: Estimate, options: Options) -> str:
     return ", ".join([*remedies, "removing extreme outliers and vanishing weights"])
 
 
-def misfit_advice(found: Estimate) -> str:
-    """The whole message, for a fit that its data reject."""
-    (distance, limit), statement = found.misfit, found.statement
-    if statement.data.ndim > 2:
-        remedy = "Try rdens.ConvexMixture(x), which allows several clusters"
-    elif statement.grid is not None:
-        remedy = "Try more nodes or no grid, or let KDEConvex(x).fit() choose the model"
-    else:
-        remedy = "Let KDEConvex(x).fit() or rdens.select(x) choose the model"
+def misfit_advice(found: Estimate, remedy: str | None = None) -> str:
+    """The whole message, for a fit that its data reject. A caller with settings of its own gives a remedy."""
+    distance, limit = found.misfit
     return (
         f"The data reject this fit ({found.description}): it is off by {distance:.2g} in the probability of "
         f"some interval, where sampling explains {limit:.2g}. The data may have several modes, outliers or "
-        f"heavier tails. {remedy}."
+        f"heavier tails. {remedy or _remedy(found.statement)}."
     )
+
+
+def _remedy(statement: Statement) -> str:
+    if statement.data.ndim > 2:
+        return "Try rdens.ConvexMixture(x), which allows several clusters"
+    if statement.grid is not None:
+        return "Try more nodes or no grid, or let KDEConvex(x).fit() choose the model"
+    return "Let KDEConvex(x).fit() or rdens.select(x) choose the model"
