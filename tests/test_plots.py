@@ -246,3 +246,11 @@ def test_a_mixture_shows_its_components():
 def test_the_layout_needs_no_matplotlib():
     code = "import sys, rdens.densities.layout.contours, rdens.densities.layout.histogram; "
     subprocess.run([sys.executable, "-c", code + "assert 'matplotlib' not in sys.modules"], check=True)
+
+
+def test_the_hazard_stops_where_five_remain_at_risk():
+    rng = np.random.default_rng(0)
+    life, follow_up = rng.exponential(3, size=200), rng.uniform(0, 1, size=200)
+    time = np.minimum(life, follow_up)
+    ax = KDEConvex(Intervals.right_censored(time, life <= follow_up), 1).fit().plot("hazard")
+    assert labelled(ax, "fit").get_xdata().max() == np.sort(time)[-5]

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from rdens.arrays import Floats
+from rdens.data.interval_sample import IntervalSample
 from rdens.densities.law import CURVE_POINTS
-from rdens.densities.layout.histogram import LineData
+from rdens.densities.layout.histogram import UNSEEN, LineData
 from rdens.densities.layout.view import View
 from rdens.densities.picture.canvas import Canvas, limits_kept, name_axes
 from rdens.densities.picture.line import (
@@ -67,13 +68,24 @@ def hazard(res: Any, canvas: Canvas) -> None:
         if kept.sum() > 1:
             rates = -np.diff(np.log(left[kept])) / np.diff(edges[kept])
             draw_bars(ax, rates, edges[kept], "rates in the data")
-    x = np.union1d(res.support, view.even(CURVE_POINTS))
-    x = x[(res.sf(x) >= least) & view.holds(x)]
+    last = _last_at_risk(data, least)
+    x = np.unique(np.r_[res.support, view.even(CURVE_POINTS), last])
+    x = x[(x <= last) & (res.sf(x) >= least) & view.holds(x)]
     fitted = res.hazard(x)
     draw_line(ax, x, fitted, {"label": "fit"} | canvas.style)
     frame_heights(canvas, view, x, fitted, rates)
     canvas.explain()
     name_axes(ax, res._names[0], "hazard")
+
+
+def _last_at_risk(data: LineData, share: float) -> float:
+    """The last point at which this share of the rows is still followed. A censored row leaves at its time."""
+    if not isinstance(data.data, IntervalSample):
+        return float(data.quantiles[-1])
+    lower, upper, weights = data.data.spans
+    exits = np.where(upper == np.inf, lower, upper)
+    order = np.argsort(-exits)
+    return float(exits[order[weights[order].cumsum().searchsorted(share - UNSEEN)]])
 
 
 def data_of(res: Any, *, with_atoms: bool) -> LineData:
