@@ -50,9 +50,9 @@ def _certificate_entries(res: "KDEConvexResults", certificate: Certificate) -> E
         ("Scope", certificate.scope),
         ("Primal value", f"{certificate.primal_value:.10g}"),
         ("Dual value", f"{certificate.dual_value:.10g}"),
-        ("Duality gap", f"{certificate.duality_gap:.1e}"),
-        ("Relative gap", f"{certificate.relative_gap:.1e}"),
-        ("Primal infeasibility", f"{certificate.primal_infeasibility:.1e}"),
-        ("Dual infeasibility", f"{certificate.dual_infeasibility:.1e}"),
+        ("Duality gap", f"{certificate.duality_gap:z.1e}"),
+        ("Relative gap", f"{certificate.relative_gap:z.1e}"),
+        ("Primal infeasibility", f"{certificate.primal_infeasibility:z.1e}"),
+        ("Dual infeasibility", f"{certificate.dual_infeasibility:z.1e}"),
         ("Converged", f"{'yes' if res.converged else 'NO'} (tol {certificate.tol:.0e})"),
     ]

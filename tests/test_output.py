@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import rdens
+from rdens.summary import _certificate_entries
 
 NAME = r"<b>cost</b> & $\x_1$ 100%"
 SERIES = pd.Series(np.random.default_rng(5).gamma(2, size=200), name=NAME)
@@ -80,3 +82,16 @@ def test_the_summary_says_when_a_fit_is_much_narrower_than_its_data():
     few, many = rdens.KDEConvex(cloud[:15]).fit(), rdens.KDEConvex(cloud).fit()
     assert f"only {min(few.std() / cloud[:15].std(axis=0)):.0%} of" in " ".join(str(few.summary()).split())
     assert "hull" not in str(many.summary())
+
+
+def test_a_gap_of_zero_has_no_sign():
+    res = rdens.KDEConvex(SERIES, 1).fit()
+    shown = SimpleNamespace(**{name: getattr(res.certificate, name) for name in dir(res.certificate)})
+    shown.duality_gap = shown.relative_gap = -0.0
+    entries = dict(_certificate_entries(res, shown))
+    assert entries["Duality gap"] == entries["Relative gap"] == "0.0e+00"
+
+
+def test_the_summary_says_which_model_scored_best():
+    text = rdens.KDEConvex(rdens.datasets.faithful()[:, 0]).fit().summary().as_text()
+    assert "The chosen model scored best of" in " ".join(text.split())

@@ -138,7 +138,7 @@ def first_passing(rows: list[Row], fit: Callable[[Row], Estimate], method: str) 
         if not rows[index].candidate.stands_by(found):
             continue
         if found.certificate.passed:
-            reason = f"It scored best of {len(order)} models {method}."
+            reason = f"The chosen model scored best of {len(order)} models {method}."
             return Choice(replace(found, reason=reason), rows, index)
         cause = f"the last stopped at {found.certificate}"
     raise ValueError(f"No candidate has a certified fit: {cause}.")
