@@ -79,7 +79,7 @@ def test_weights_change_the_density():
     assert error(select(x, weights=stats.norm.pdf(x)).fit, stats.norm) < 0.05
 
 
-@pytest.mark.parametrize("truth", [stats.beta(0.5, 0.5), stats.beta(2, 5), stats.uniform()], ids=str)
+@pytest.mark.parametrize("truth", [stats.beta(0.5, 0.5), stats.beta(2, 5), stats.uniform()])
 def test_keeps_within_bounds(truth):
     res = select(truth.rvs(1000, random_state=3), bounds=(0, 1)).fit
     assert res.cdf(0) == 0 and res.cdf(1) == 1 and error(res, truth) < 0.09
