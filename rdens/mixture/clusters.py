@@ -66,13 +66,13 @@ def _join(cloud: Cloud, groups: dict[int, Indices], rng: np.random.Generator) ->
         # Each further cluster was one more chance of a false valley.
         if partitions or excesses[a, b] > math.log(len(groups) - 1):
             partitions.append(list(groups.values()))
-        groups[max(groups) + 1] = np.union1d(groups[a], groups[b])
+        groups[max(groups) + 1] = np.sort(np.r_[groups[a], groups[b]])
         del groups[a], groups[b]
     return [*partitions, list(groups.values())]
 
 
 def _apartness(cloud: Cloud, first: Indices, second: Indices, rng: np.random.Generator) -> float:
-    union = np.union1d(first, second)
+    union = np.sort(np.r_[first, second])  # np.union1d hashes, which is far slower
     return best_cut(cloud, union, rng, np.isin(union, first)).excess
 
 
