@@ -93,6 +93,21 @@ def test_sets_atoms_aside():
         assert_allclose(res.cdf([0, 3, 10]), 0.3 + 0.7 * stats.gamma(2, scale=3).cdf([0, 3, 10]), atol=0.02)
 
 
+def test_the_bare_call_finds_an_atom_that_a_gap_follows():
+    amounts = np.r_[np.zeros(370), 12 + np.random.default_rng(5).exponential(25, 130)]
+    assert KDEConvex(amounts, 0.5).fit().misfit < 0.08
+    assert_allclose(KDEConvex(amounts).fit().atoms, [[0], [0.74]])
+
+
+@pytest.mark.parametrize("atom", [666, 328.55])
+def test_an_atom_is_found_among_lesser_heaps(atom):
+    rates = np.r_[np.random.default_rng(6).normal(320, 70, 200).round(1), 700]
+    rates = np.r_[rates, np.repeat([264.3, 307.1, 403.9, 437.2, atom], [14, 40, 30, 15, 130])]
+    res = KDEConvex(rates).fit()
+    assert atom in res.atoms[0]
+    assert_allclose(res.cdf([300, 500, 665]), (rates[:, None] <= [300, 500, 665]).mean(axis=0), atol=0.04)
+
+
 @pytest.mark.parametrize(
     "x", [[2, 6], [0, 1, 5], [0, 0, 0, 1], [0, 1, 2, 3, 4, 20], [0] * 500 + [1] * 500], ids=len
 )

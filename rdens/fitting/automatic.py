@@ -4,8 +4,11 @@ from dataclasses import replace
 from typing import cast
 
 from rdens.data.interval_sample import IntervalSample
+from rdens.data.observations import Observations
 from rdens.data.reading import as_rounded
+from rdens.data.ties import LEAST_ATOM
 from rdens.fitting.estimation import certified, estimate
+from rdens.fitting.evidence import evidence_of
 from rdens.fitting.interval_search import choose_for_intervals, separable_atoms
 from rdens.fitting.line_candidates import line_candidates
 from rdens.fitting.search import Choice, choose
@@ -28,6 +31,8 @@ def estimate_by_default(statement: Statement, options: Options) -> Estimate:
             f"The data reject the default fit, with one mode: its misfit is {distance:.2g}, "
             f"where sampling explains {limit:.2g}."
         )
+    elif _has_atom(statement.data):
+        fault = "The default fit has no point mass, but the data have one."
     else:
         return found
     chosen = choose_model(statement, progress=options.progress).estimate
@@ -46,6 +51,15 @@ def choose_model(statement: Statement, n_jobs: int | None = None, progress: bool
     return choose_for_intervals(
         statement, line_candidates(statement.scaled.points(), bounds[0]), n_jobs, progress
     )
+
+
+def _has_atom(data: Observations) -> bool:
+    """The misfit forgives a jump, as it must for rounding, so it can pass an atom that a gap follows."""
+    if not data.exact or data.ndim > 1:
+        return False
+    sample = data.points()
+    may_be_tied = sample.counted or len(sample.distinct[0]) + LEAST_ATOM - 1 <= len(sample.rows)
+    return may_be_tied and evidence_of(sample).atoms.size > 0
 
 
 def _unrounded(statement: Statement) -> Statement:
