@@ -16,7 +16,7 @@ HEAP_RATIO, HEAP_NOISE = 1.3, 2.5  # a heap beats its neighbours by this factor,
 LEAST_HEAPS = 4  # fewer make no pattern
 AROUND = 5  # the values on each side that a lone heap is compared with, and spread over
 ATOM_RATIO = 4.0  # a density that is smooth on the scale of the rounding does not fall so fast on both sides
-ATOM_AMONG_HEAPS = 2.5  # heaps hold many values each, so less is needed to stand out among them
+ATOM_AMONG_HEAPS = 2.0  # heaps hold many values each, so less is needed to stand out among them
 LEAST_ATOM = 7  # observations; rounding alone rarely ties so many among single neighbours
 HOLE = 0.03  # of the rest: an inner value whose neighbours hold more is a rounded peak, and no atom
 LEAST_REST = 5  # distinct values that must remain beside the atoms, to fit a density to
@@ -71,14 +71,13 @@ def rounding_cells(values: Floats, counts: Floats, *, find_atoms: bool = True) -
         level = level[heaped]
         widths[level] = _nearest_gaps(values[level])
     lone = np.flatnonzero(heaped) if heaped.sum() < LEAST_HEAPS else ()
-    among_heaps, gaps = level.size < values.size, np.diff(values[level])
-    ratio = ATOM_AMONG_HEAPS if among_heaps else ATOM_RATIO
+    ratio = ATOM_AMONG_HEAPS if level.size < values.size else ATOM_RATIO
     for place in lone:
         around = np.r_[own[max(place - AROUND, 0) : place], own[place + 1 : place + 1 + AROUND]]
         stands_out = own[place] >= max(ratio * around.max(initial=0), LEAST_ATOM)
-        leaves_hole = 0 < place < own.size - 1 and beside[place] > HOLE * (counts.sum() - own[place])
-        if leaves_hole and among_heaps:  # a rounded peak lies midway between its neighbours
-            leaves_hole = gaps[place - 1 : place + 1].max() < EVEN_RATIO * gaps[place - 1 : place + 1].min()
+        gaps = np.diff(values[level[max(place - 1, 0) : place + 2]])
+        is_midway = gaps.size == 2 and gaps.max() < EVEN_RATIO * gaps.min()  # as a rounded peak is
+        leaves_hole = is_midway and beside[place] > HOLE * (counts.sum() - own[place])
         if stands_out and not leaves_hole and find_atoms and values.size >= LEAST_REST + len(lone):
             atoms[level[place]] = True
         elif around.size >= AROUND and around.min() >= beside[place] / 3:  # on a plateau, not a peak
