@@ -1,7 +1,9 @@
 """Dask data and joblib's Dask back end, on a real cluster on loopback."""
 
 import os
+import tracemalloc
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import joblib
@@ -91,3 +93,15 @@ def test_resampling_and_tuning_spread_over_the_cluster(client, tmp_path):
     assert marker.exists()
     assert_array_equal(spread.replicates, res.bootstrap(median, 80, random_state=2).replicates)
     assert choice.table.equals(rdens.select_alpha(X[:500]).table)
+
+
+def test_chunks_are_let_go_as_they_are_read():
+    chunk, count = 200_000, 40
+    draws = da.random.default_rng(0).standard_normal(chunk * count, chunks=chunk)
+    with dask.config.set(scheduler="synchronous"):
+        KDEConvex(draws[:chunk])
+        tracemalloc.start()
+        KDEConvex(draws)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert peak < draws.nbytes / 3

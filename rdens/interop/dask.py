@@ -140,15 +140,16 @@ def _survey(chunk: Any, weights: Any, name: str) -> Survey:
     values, given, dropped = _read(chunk, weights, name)
     sums = (values.size, values.size) if given is None else (given.sum(), given @ given)
     totals = np.array([len(chunk), dropped, values.size, *sums], float)
+    none = np.empty(0)  # an empty slice would keep the whole chunk in memory
     if values.size == 0:
-        return Survey(totals, values, values, values)
+        return Survey(totals, none, none, none)
     stride = values.size // KEPT_PER_CHUNK + 1
     kept = np.r_[0 : values.size : stride, values.argmin(), values.argmax()]
     shares = stride * (np.ones(kept.size) if given is None else given[kept])
     shares[-2:] *= 1e-9  # the extremes mark the range, and stand for no one else
     is_tied = np.unique(values[kept]).size < 0.9 * kept.size  # only then is the chunk worth sorting
-    levels = np.unique(values) if is_tied or stride == 1 else values[:0]
-    return Survey(totals, values[kept], shares, levels if levels.size <= MOST_REPEATED else values[:0])
+    levels = np.unique(values) if is_tied or stride == 1 else none
+    return Survey(totals, values[kept], shares, levels if levels.size <= MOST_REPEATED else none)
 
 
 def _bin(nodes: Floats, chunk: Any, weights: Any, name: str) -> Floats:
