@@ -8,7 +8,6 @@ import numpy as np
 
 from rdens.data.cloud import MAX_DIMENSIONS
 from rdens.data.scales import SCALES
-from rdens.densities.law import Law
 from rdens.io.fields import Field
 from rdens.numerics.frame import standardise
 from rdens.spaces.base import Fit, Report, Space
@@ -60,11 +59,6 @@ def read_density(fields: Field) -> tuple[Fit, Restoration]:
     is_plain = restoration.scale is PLAIN and not restoration.atoms.size
     fields.require(is_plain or space.nodes.ndim == 1, "may have a scale or atoms only in one dimension")
     return Fit(space, u, rho, unit, Report("", 0)), restoration
-
-
-def read_law(fields: Field) -> Law:
-    fit, restoration = read_density(fields)
-    return restoration.applied_to(fit.law())
 
 
 def check_within_reach(points: np.ndarray, space: Space, field: Field) -> None:
