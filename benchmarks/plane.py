@@ -14,7 +14,7 @@ from harness import has_r_package, in_r, table
 from scipy import stats
 
 from rdens import KDEConvex, Penalty, select
-from rdens.certificate.misfit import misfit_of
+from rdens.inference.misfit import misfit_of
 
 
 class Density(NamedTuple):

@@ -9,8 +9,8 @@ from scipy import stats
 from scipy.spatial import Delaunay
 
 import rdens
-from rdens.densities.simplicial import SimplicialLaw
-from rdens.numerics.mesh import Mesh
+from rdens.laws.space.simplicial import SimplicialLaw
+from rdens.numerics.mesh.meshes import Mesh
 
 
 def paraboloid(size, ndim):

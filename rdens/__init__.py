@@ -7,17 +7,17 @@ from rdens import datasets
 from rdens.certificate import Certificate
 from rdens.comparison import Comparison, compare
 from rdens.data.intervals import Intervals
-from rdens.densities.distribution import Distribution
-from rdens.densities.regions import Region
 from rdens.errors import ConvergenceError, ConvergenceWarning, MisfitWarning, NoSolutionError
 from rdens.inference.bootstrap import BootstrapResults
 from rdens.inference.goodness import FitTestResult
+from rdens.laws.distribution import Distribution
+from rdens.laws.regions import Region
 from rdens.loading import load
 from rdens.mixture.model import ConvexMixture
 from rdens.mixture.results import ConvexMixtureResults
 from rdens.model import KDEConvex
 from rdens.numerics.family import RenyiFamily
-from rdens.regularizers import Concave, Decreasing, Increasing, Penalty
+from rdens.problem.regularizers import Concave, Decreasing, Increasing, Penalty
 from rdens.results import KDEConvexResults
 from rdens.selection import AlphaSelection, Selection, select, select_alpha
 

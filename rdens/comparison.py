@@ -7,20 +7,20 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rdens.arrays import Floats, Seed
-from rdens.checks import check_choice
+from rdens.choice.automatic import estimate_by_default
+from rdens.choice.estimation import estimate
 from rdens.data.containers import is_dask
 from rdens.data.intervals import Intervals
 from rdens.data.observations import Observations
-from rdens.densities.law import UnivariateLaw
-from rdens.fitting.automatic import estimate_by_default
-from rdens.fitting.estimation import estimate
 from rdens.inference.resampling import Plan
 from rdens.inference.two_samples import PermutationTest, permutation_test
 from rdens.io.document import Record, Saveable
+from rdens.laws.law import UnivariateLaw
 from rdens.model import KDEConvex
-from rdens.numerics.panels import gauss_rule
-from rdens.regularizers import Regularizer
+from rdens.numerics.arrays import Floats, Seed
+from rdens.numerics.checks import check_choice
+from rdens.numerics.line.panels import gauss_rule
+from rdens.problem.regularizers import Regularizer
 from rdens.results import KDEConvexResults
 from rdens.solvers.options import Options
 

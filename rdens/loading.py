@@ -8,17 +8,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from rdens.arrays import Floats
 from rdens.comparison import Comparison
-from rdens.densities.distribution import Distribution
 from rdens.errors import ConvergenceWarning
 from rdens.inference.bootstrap import BootstrapResults
 from rdens.inference.goodness import FitTestResult
 from rdens.inference.two_samples import PermutationTest
 from rdens.io.document import from_text
 from rdens.io.fields import Field
+from rdens.laws.distribution import Distribution
 from rdens.mixture.results import ConvexMixtureResults
 from rdens.model import KDEConvex
+from rdens.numerics.arrays import Floats
 from rdens.results import KDEConvexResults
 from rdens.selection import AlphaSelection, Selection
 

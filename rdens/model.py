@@ -5,21 +5,22 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from rdens.arguments import state_model
-from rdens.arrays import Floats
-from rdens.checks import as_count, as_number, check_choice
+from rdens.choice.advice import failure_advice, misfit_advice
+from rdens.choice.automatic import estimate_by_default
+from rdens.choice.estimate import Estimate
+from rdens.choice.estimation import estimate
 from rdens.data.containers import is_dask
 from rdens.data.observations import Observations
 from rdens.data.reading import read_observations
 from rdens.data.sample import Sample
 from rdens.errors import ConvergenceError, ConvergenceWarning, MisfitWarning
-from rdens.fitting.advice import failure_advice, misfit_advice
-from rdens.fitting.automatic import estimate_by_default
-from rdens.fitting.estimation import estimate
-from rdens.regularizers import Regularizer
+from rdens.numerics.arrays import Floats
+from rdens.numerics.checks import as_count, as_number, check_choice
+from rdens.problem.arguments import state_model
+from rdens.problem.regularizers import Regularizer
+from rdens.problem.statement import Statement
 from rdens.results import KDEConvexResults
 from rdens.solvers.options import Options
-from rdens.statement import Estimate, Statement
 
 
 class KDEConvex:
@@ -81,7 +82,7 @@ class KDEConvex:
         self._is_bare = alpha is None and regularizer is None and scale is None and grid is None
         data: Observations
         if is_dask(endog):
-            from rdens.interop.dask import reduced_sample
+            from rdens.data.dask import reduced_sample
 
             def given_nodes(thin: Sample) -> Floats:
                 statement = state_model(thin, alpha, regularizer, bounds, grid, scale)

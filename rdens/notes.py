@@ -1,34 +1,30 @@
 """The sentences under a summary, in Python and in R. None of them costs a proof or a further fit."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from rdens.certificate import Certificate
-
-if TYPE_CHECKING:
-    from rdens.results import KDEConvexResults
+from rdens.choice.estimate import Estimate
+from rdens.laws.distribution import Distribution
 
 NARROW = 0.9  # of the data's standard deviation; 200 points in the plane reach about 0.95
 
 
-def notes_on(res: "KDEConvexResults", shown: Certificate | None = None) -> list[str]:
+def notes_on(found: Estimate, shown: Certificate | None = None) -> list[str]:
     """`shown` is the certificate in the summary, where that is not the fit's own."""
-    on_certificate = _on_certificate(res, shown or res.certificate)
-    return [*_on_model(res), *_on_narrowness(res), *on_certificate, *_on_lost_rows(res)]
+    on_certificate = _on_certificate(found, shown or found.certificate)
+    return [*_on_model(found), *_on_narrowness(found), *on_certificate, *_on_lost_rows(found)]
 
 
-def _on_model(res: "KDEConvexResults") -> list[str]:
-    found = res._estimate
+def _on_model(found: Estimate) -> list[str]:
     notes = [found.reason] if found.reason else []
-    if (atoms := res.atoms)[0].size:
+    if (atoms := (found.statement.atoms, found.statement.atom_masses))[0].size:
         listed = ", ".join(f"{mass:.3g} at {value:.6g}" for value, mass in zip(*atoms, strict=True))
         notes.append(f"Point masses were set aside, and pdf is the rest: {listed}.")
     if found.statement.data.reduced is not None:
         notes.append("The data were binned chunk by chunk, and every figure is that of the binned data.")
-    if res.scale is not None:
-        on_scale = "The certificate is" if res.lam is None else "lam and the certificate are"
-        notes.append(f"{on_scale} on the {res.scale} scale; all else is in the data's units.")
+    if scale := found.statement.scale.name:
+        on_scale = "The certificate is" if found.fit.lam is None else "lam and the certificate are"
+        notes.append(f"{on_scale} on the {scale} scale; all else is in the data's units.")
     if found.fit.path is not None:
         notes.append(
             f"lam was chosen from the data, as the best of {len(found.fit.path)} fits; see plot('path')."
@@ -36,23 +32,23 @@ def _on_model(res: "KDEConvexResults") -> list[str]:
     return notes + found.notes
 
 
-def _on_narrowness(res: "KDEConvexResults") -> list[str]:
-    if res._fit.space.scope != "mesh":
+def _on_narrowness(found: Estimate) -> list[str]:
+    if found.fit.space.scope != "mesh":
         return []
-    points, weights = res._statement.continuous.points().distinct
-    share = np.min(res.std() / np.sqrt(weights @ (points - weights @ points) ** 2))
+    points, weights = found.statement.continuous.points().distinct
+    share = np.min(Distribution(found.law, ()).std() / np.sqrt(weights @ (points - weights @ points) ** 2))
     return [
         f"The fit ends at the data's hull, so a standard deviation is only {share:.0%} of the data's. "
         "For spreads and tails, use smooth() or predictive()."
     ] * bool(share < NARROW)
 
 
-def _on_certificate(res: "KDEConvexResults", shown: Certificate) -> list[str]:
-    if res._fit.space.scope == "grid":
+def _on_certificate(found: Estimate, shown: Certificate) -> list[str]:
+    if found.fit.space.scope == "grid":
         return ["A grid was used: the certificate covers the problem on that grid."]
-    if res.certificate.scope != "mesh":
+    if found.certificate.scope != "mesh":
         return []
-    notes = [f"Re-meshing took {res.iterations} rounds."]
+    notes = [f"Re-meshing took {found.fit.report.iterations} rounds."]
     if shown.scope == "mesh":
         return [
             *notes,
@@ -67,11 +63,11 @@ def _on_certificate(res: "KDEConvexResults", shown: Certificate) -> list[str]:
     )
 
 
-def _on_lost_rows(res: "KDEConvexResults") -> list[str]:
-    if res.alpha <= 1 or res.llf > -np.inf:
+def _on_lost_rows(found: Estimate) -> list[str]:
+    if found.statement.family.alpha <= 1 or found.log_likelihood > -np.inf:
         return []
-    data = res._statement.continuous
+    data = found.statement.continuous
     weights = np.ones(len(data.rows)) if data.row_weights is None else data.row_weights
-    outside = weights[data.log_likelihoods(res._law) == -np.inf]
+    outside = weights[data.log_likelihoods(found.law) == -np.inf]
     count = int(outside.sum() if data.counted else np.count_nonzero(outside))
     return [f"{count} observation(s) lie where the density is 0, as alpha > 1 allows."]

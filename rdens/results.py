@@ -6,24 +6,24 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rdens.arrays import Floats, Indices, Seed
 from rdens.certificate import Certificate
+from rdens.choice.estimate import Estimate
 from rdens.data.inputs import as_floats
-from rdens.densities.distribution import Distribution
-from rdens.densities.law import Law
 from rdens.inference.bootstrap import BootstrapResults, bootstrap, source_law
 from rdens.inference.goodness import FitTestResult, goodness_of_fit
 from rdens.inference.intervals import confidence_intervals
 from rdens.inference.resampling import Plan
 from rdens.io.document import Record
-from rdens.problem import Problem
-from rdens.regularizers import Regularizer
-from rdens.spaces.base import Fit
-from rdens.statement import Estimate, Statement
+from rdens.laws.distribution import Distribution
+from rdens.laws.law import Law
+from rdens.numerics.arrays import Floats, Indices, Seed
+from rdens.problem.convex import Problem
+from rdens.problem.regularizers import Regularizer
+from rdens.problem.spaces.base import Fit
+from rdens.problem.statement import Statement
 
 if TYPE_CHECKING:
-    from rdens.inference.smoothing import SmoothedDistribution
-    from rdens.model import KDEConvex
+    from rdens.laws.smoothed.bandwidth import SmoothedDistribution
 
 
 class KDEConvexResults(Distribution):
@@ -37,7 +37,7 @@ class KDEConvexResults(Distribution):
     (Concave(), array([0., 4.]), True)
     """
 
-    def __init__(self, model: "KDEConvex", estimate: Estimate) -> None:
+    def __init__(self, model: Any, estimate: Estimate) -> None:
         self.model, self._estimate = model, estimate
 
     @property
@@ -182,7 +182,7 @@ class KDEConvexResults(Distribution):
         >>> float(res.pdf(5)), bool(res.predictive().pdf(5) > 0)
         (0.0, True)
         """
-        from rdens.densities.predictive import predictive_law, stand_in
+        from rdens.laws.predictive import predictive_law, stand_in
 
         statement = self._statement
         points = self._estimate.points if statement.data.exact else stand_in(self._law, statement.data)
@@ -198,7 +198,7 @@ class KDEConvexResults(Distribution):
         a covariance matrix. By default, a concave fit gets the Gaussian that restores the sample's variance,
         unless heavy tails would make it flatten the peak; other fits get one that only rounds their corners.
         """
-        from rdens.inference.smoothing import smooth_law
+        from rdens.laws.smoothed.bandwidth import smooth_law
 
         found = self._estimate
         lacks_variance = self.regularizer.concave and found.statement.data.exact  # intervals show none
@@ -275,7 +275,7 @@ class KDEConvexResults(Distribution):
         """A statsmodels `Summary`; print it, or call `as_text`, `as_html` or `as_latex`."""
         from rdens.summary import summarise
 
-        return summarise(self)
+        return summarise(self._estimate)
 
     def plot(
         self,
@@ -297,7 +297,7 @@ class KDEConvexResults(Distribution):
         >>> KDEConvex([0, 1, 1, 2, 4]).fit().plot("sf", color="red").get_ylabel()
         'survival function'
         """
-        from rdens.plots import draw
+        from rdens.plots.kinds import draw
 
         return draw(self, kind, ax, level, style, log)
 
@@ -308,7 +308,7 @@ class KDEConvexResults(Distribution):
 
     def to_r(self) -> Any:
         """The fit as the R package's `medde` object. Needs R and the extra `rdens[r]`."""
-        from rdens.interop.rpy2 import to_medde
+        from rdens.interop.r.rpy2 import to_medde
 
         return to_medde(self)
 

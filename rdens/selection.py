@@ -8,19 +8,19 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rdens.arrays import Seed
-from rdens.checks import as_count
-from rdens.densities.distribution import as_generator
-from rdens.fitting.automatic import choose_model
-from rdens.fitting.candidates import Refitted
-from rdens.fitting.evidence import gather
-from rdens.fitting.interval_search import choose_for_intervals
-from rdens.fitting.line_candidates import concave_candidate
-from rdens.fitting.search import Choice, Effort, Row, compare, first_certified
+from rdens.choice.automatic import choose_model
+from rdens.choice.candidates import Refitted
+from rdens.choice.evidence import gather
+from rdens.choice.interval_search import choose_for_intervals
+from rdens.choice.line_candidates import concave_candidate
+from rdens.choice.search import Choice, Effort, Row, compare, first_certified
 from rdens.io.document import Record, Saveable
+from rdens.laws.distribution import as_generator
 from rdens.model import KDEConvex
+from rdens.numerics.arrays import Seed
+from rdens.numerics.checks import as_count
 from rdens.numerics.family import RenyiFamily
-from rdens.regularizers import Concave
+from rdens.problem.regularizers import Concave
 from rdens.results import KDEConvexResults
 
 ALPHAS = (0.25, 0.5, 0.75, 1.0)

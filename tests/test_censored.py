@@ -11,7 +11,7 @@ from support import l1_distance, references
 
 import rdens
 from rdens import Decreasing, Increasing, Intervals, KDEConvex, Penalty
-from rdens.fitting.estimation import certified
+from rdens.choice.estimation import certified
 
 INF = np.inf
 RNG = np.random.default_rng(12)
@@ -147,7 +147,7 @@ def test_very_many_rows_are_binned_without_moving_the_fit(monkeypatch):
     x, cuts = rng.weibull(1.5, 12_000), rng.uniform(0, 2, 12_000)
     data = Intervals.right_censored(np.minimum(x, cuts), x <= cuts)
     binned = KDEConvex(data, alpha=1).fit()
-    monkeypatch.setattr(rdens.data.censored.merge_spans, "__defaults__", (INF,))
+    monkeypatch.setattr(rdens.data.spans.merge_spans, "__defaults__", (INF,))
     assert -1e-9 < (KDEConvex(data, alpha=1).fit().llf - binned.llf) / x.size < 1e-6
 
 
@@ -156,5 +156,5 @@ def test_very_many_ends_are_snapped_without_moving_the_fit(monkeypatch):
     x = rng.gamma(3, size=5000)
     data = Intervals(x - rng.random(x.size) ** 4, x + rng.random(x.size) ** 4)
     snapped = KDEConvex(data, alpha=1).fit()
-    monkeypatch.setattr(rdens.data.censored.merge_spans, "__defaults__", (INF,))
+    monkeypatch.setattr(rdens.data.spans.merge_spans, "__defaults__", (INF,))
     assert abs(KDEConvex(data, alpha=1).fit().llf - snapped.llf) / x.size < 1e-5

@@ -13,12 +13,12 @@ from sweeps import concave_case
 
 import rdens
 from rdens import Certificate, Concave, Decreasing, Increasing, KDEConvex, Penalty
+from rdens.problem.spaces.base import Fit, Report
+from rdens.problem.spaces.grid import Grid
+from rdens.problem.spaces.knots import Knots
+from rdens.problem.spaces.steps import Steps
 from rdens.solvers.options import Options
 from rdens.solvers.table import solve
-from rdens.spaces.base import Fit, Report
-from rdens.spaces.grid import Grid
-from rdens.spaces.knots import Knots
-from rdens.spaces.steps import Steps
 
 RNG = np.random.default_rng(31)
 X, CLOUD = RNG.gamma(2, size=120), RNG.normal(size=(40, 2))

@@ -13,7 +13,7 @@ from sweeps import concave_case
 
 import rdens
 from rdens import KDEConvex
-from rdens.spaces.knots import Knots
+from rdens.problem.spaces.knots import Knots
 
 ALPHAS = [0.25, 0.5, 0.999, 1, 1.001, 1.5, 2]
 GAMMA = np.random.default_rng(1).gamma(3, size=60)

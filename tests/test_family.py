@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from rdens import RenyiFamily
 from rdens.numerics.family import log_drops
-from rdens.numerics.integrals import segment_moments
+from rdens.numerics.line.integrals import segment_moments
 
 ALPHAS = [-2, -1, 0, 0.25, 0.5, 1, 1.5, 2, 3]
 F = np.array([0.1, 0.7, 1.0, 4.0])

@@ -8,7 +8,7 @@ from scipy import integrate, stats
 
 from rdens.data.intervals import Intervals
 from rdens.data.reading import as_rounded, from_surv, read_observations
-from rdens.densities.piecewise import PiecewiseLaw
+from rdens.laws.line.piecewise import PiecewiseLaw
 
 INF = np.inf
 LOWER, UPPER = [1, -INF, 4, 2], [1, 2, INF, 3]

@@ -6,11 +6,11 @@ import sys
 from pathlib import Path
 
 import rdens
-from rdens import kernel_cache
+from rdens.numerics import kernel_cache
 from rdens.numerics.family import height
 
 CALLER = """
-from rdens.arrays import kernel
+from rdens.numerics.arrays import kernel
 from callee import STEP, add
 
 @kernel
@@ -20,7 +20,7 @@ def twice(x):
 print(twice(0), sum(twice.stats.cache_hits.values()))
 """
 CALLEE = """
-from rdens.arrays import kernel
+from rdens.numerics.arrays import kernel
 from constants import STEP
 
 @kernel

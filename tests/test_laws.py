@@ -6,11 +6,11 @@ from scipy import stats
 
 from rdens.data.sample import Sample
 from rdens.data.scales import Asinh, Log, Logit, Plain, make_scale
-from rdens.densities.atomic import with_atoms
-from rdens.densities.distribution import Distribution
-from rdens.densities.mixed import mixture_of
-from rdens.densities.piecewise import PiecewiseLaw
-from rdens.densities.scaled import on_scale
+from rdens.laws.atomic import with_atoms
+from rdens.laws.distribution import Distribution
+from rdens.laws.line.piecewise import PiecewiseLaw
+from rdens.laws.line.scaled import on_scale
+from rdens.laws.mixed import mixture_of
 
 LEVELS = np.array([1e-6, 0.01, 0.3, 0.5, 0.77, 0.999])
 

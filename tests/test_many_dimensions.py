@@ -9,7 +9,7 @@ import pytest
 from mesh_sweeps import awkward_case, sampled_audit
 
 from rdens import KDEConvex, datasets, load
-from rdens.data.cloud import MOST_POINTS
+from rdens.data.dimensions import MOST_POINTS
 
 
 def normal(n, d):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from rdens import KDEConvex, datasets
-from rdens.certificate.misfit import misfit_of
 from rdens.data.sample import Sample
+from rdens.inference.misfit import misfit_of
 from rdens.solvers.options import Options
 
 Z = np.random.default_rng(0).normal(size=(600, 2))

@@ -14,12 +14,12 @@ from sklearn.mixture import GaussianMixture
 import rdens
 from rdens import ConvexMixture
 from rdens.data.sample import Sample
-from rdens.densities.law import UnivariateLaw
-from rdens.densities.mixed import mixture_of
 from rdens.io import document
 from rdens.io.mixture import write_mixture
-from rdens.mixture.cloud import cloud_of
+from rdens.laws.law import UnivariateLaw
+from rdens.laws.mixed import mixture_of
 from rdens.mixture.clusters import find_clusters
+from rdens.mixture.groups import cloud_of
 
 
 def clusters(centres, n, seed, draw="gamma"):

@@ -88,7 +88,7 @@ def test_a_gap_of_zero_has_no_sign():
     res = rdens.KDEConvex(SERIES, 1).fit()
     shown = SimpleNamespace(**{name: getattr(res.certificate, name) for name in dir(res.certificate)})
     shown.duality_gap = shown.relative_gap = -0.0
-    entries = dict(_certificate_entries(res, shown))
+    entries = dict(_certificate_entries(res._estimate, shown))
     assert entries["Duality gap"] == entries["Relative gap"] == "0.0e+00"
 
 

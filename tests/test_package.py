@@ -16,22 +16,23 @@ import rdens
 from rdens import Decreasing, KDEConvex, Penalty
 
 PACKAGE = Path(rdens.__file__).parent
-ENVELOPE = {"rdens.io.document", "rdens.io.fields", "rdens.io.version1"}  # these know nothing of fits
 # Each layer may import only from itself and those before it. What users touch comes after them all.
+# A module belongs to the longest name that it starts with.
 LAYERS = [
-    {"arrays", "kernel_cache", "errors", "progress", "checks", "parallel"},
-    *(
-        {name}
-        for name in ("numerics", "data", "densities", "regularizers", "problem", "spaces", "certificate")
-    ),
-    *({name} for name in ("solvers", "statement", "arguments", "fitting", "io", "inference")),
+    {"errors", "numerics", "io.document", "io.fields", "io.migrations"},
+    {"data"},
+    {"laws", "plots.layout", "plots.picture"},  # a distribution can draw itself
+    {"problem"},
+    {"certificate"},
+    {"solvers"},
+    {"censoring", "inference.kuiper", "inference.misfit", "inference.censored_misfit"},
+    {"choice"},
+    {"io", "inference", "mixture.estimate"},
 ]
 
 
 def imports_of(node):
-    """The rdens modules imported when the code runs, inside functions too."""
-    if isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING":
-        return set()
+    """The rdens modules that are imported, inside functions and for types too."""
     if isinstance(node, ast.ImportFrom) and node.module.startswith("rdens"):
         members = {f"{node.module}.{alias.name}" for alias in node.names}
         return {name if name in MODULES else node.module for name in members}
@@ -46,10 +47,10 @@ GRAPH = {name: imports_of(ast.parse(path.read_text())) for name, path in MODULES
 
 
 def layer_of(module):
-    if module in ENVELOPE:
-        return 0
-    name = module.removeprefix("rdens.").split(".")[0]
-    return next((rank for rank, names in enumerate(LAYERS) if name in names), len(LAYERS))
+    ranks = {f"rdens.{name}.": rank for rank, names in enumerate(LAYERS) for name in names}
+    return ranks.get(
+        max((name for name in ranks if f"{module}.".startswith(name)), key=len, default=""), len(LAYERS)
+    )
 
 
 def test_imports_run_one_way():
@@ -69,7 +70,7 @@ def test_only_the_schema_asks_which_regularizer_it_has():
 def test_only_the_schema_names_a_space_by_a_string():
     names = r'"(polyhedral|steps|triogram|hessians)"(?!,\s*"(solve|triogram)_)'
     naming = {name for name, path in MODULES.items() if re.search(names, path.read_text())}
-    assert naming == {"rdens.io.densities", "rdens.io.version1"}
+    assert naming == {"rdens.io.densities", "rdens.io.migrations"}
 
 
 def python(code, **environment):

@@ -13,8 +13,8 @@ from test_saving import resigned
 import rdens
 from rdens import KDEConvex, Penalty, datasets, select
 from rdens.certificate import Certificate
+from rdens.choice.evidence import gather
 from rdens.data.sample import Sample
-from rdens.fitting.evidence import gather
 
 Z = np.random.default_rng(0).normal(size=(2000, 2))
 PROBES = np.random.default_rng(1).normal(size=(3000, 2))

@@ -17,8 +17,8 @@ from scipy import stats
 
 from rdens import ConvexMixture, Decreasing, Increasing, Intervals, KDEConvex, Penalty, datasets
 from rdens.data.sample import Sample
-from rdens.densities.layout.histogram import LineData
-from rdens.densities.layout.view import choose_view
+from rdens.plots.layout.histogram import LineData
+from rdens.plots.layout.view import choose_view
 
 NAME = r"<b>cost</b> & $\x_1$ 100%"
 RNG = np.random.default_rng(5)
@@ -244,7 +244,7 @@ def test_a_mixture_shows_its_components():
 
 
 def test_the_layout_needs_no_matplotlib():
-    code = "import sys, rdens.densities.layout.contours, rdens.densities.layout.histogram; "
+    code = "import sys, rdens.plots.layout.contours, rdens.plots.layout.histogram; "
     subprocess.run([sys.executable, "-c", code + "assert 'matplotlib' not in sys.modules"], check=True)
 
 

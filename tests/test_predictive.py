@@ -11,13 +11,13 @@ from test_laws import normal, public, uniform
 from rdens import Decreasing, Intervals, KDEConvex
 from rdens.data.sample import Sample
 from rdens.data.scales import Log
-from rdens.densities.atomic import with_atoms
-from rdens.densities.distribution import Distribution
-from rdens.densities.mixed import mixture_of
-from rdens.densities.piecewise import PiecewiseLaw
-from rdens.densities.predictive import predictive_law
-from rdens.densities.scaled import on_scale
-from rdens.densities.student import Student, student_law
+from rdens.laws.atomic import with_atoms
+from rdens.laws.distribution import Distribution
+from rdens.laws.line.piecewise import PiecewiseLaw
+from rdens.laws.line.scaled import on_scale
+from rdens.laws.mixed import mixture_of
+from rdens.laws.predictive import predictive_law
+from rdens.laws.space.student import Student, student_law
 
 RNG = np.random.default_rng(5)
 GAP = PiecewiseLaw(np.arange(4.0), np.array([0, -np.inf, 0]), np.array([0, -np.inf, 0]), 0.0)

@@ -17,7 +17,7 @@ from rdens.certificate import Certificate, ProvenCertificate
 from rdens.certificate.proof import count_layers, lower_bound
 from rdens.io.fields import Field
 from rdens.io.proofs import read_proof, write_proof
-from rdens.numerics.mesh import signed_volumes
+from rdens.numerics.mesh.meshes import signed_volumes
 from rdens.solvers.remesh import pooling, proving
 
 SQUARE = np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]])

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 import rdens
-from rdens.inference.smoothing import SmoothedDistribution
+from rdens.laws.smoothed.bandwidth import SmoothedDistribution
 
 PACKAGE = Path(__file__).parents[1] / "R"
 with (PACKAGE / "tests" / "testthat" / "surface.csv").open() as file:

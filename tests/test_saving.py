@@ -13,7 +13,7 @@ from support import DATA
 
 import rdens
 from rdens import KDEConvex, Penalty
-from rdens.interop import r_queries
+from rdens.interop.r import queries as r_queries
 from rdens.solvers.options import Options
 
 SAVED = sorted(DATA.glob("saved/v*.json"))

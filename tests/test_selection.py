@@ -9,7 +9,7 @@ from scipy import stats
 
 import rdens
 from rdens import KDEConvex, datasets, select, select_alpha
-from rdens.fitting import search
+from rdens.choice import search
 
 LEVELS = (np.arange(1000) + 0.5) / 1000
 pytestmark = pytest.mark.filterwarnings("error")

@@ -10,11 +10,11 @@ from scipy.interpolate import LinearNDInterpolator
 from scipy.sparse.csgraph import laplacian
 from scipy.spatial import ConvexHull, Delaunay
 
-from rdens.numerics.frontal import FrontalCholesky
-from rdens.numerics.hull import Hull
-from rdens.numerics.lower_hull import LowerHulls
-from rdens.numerics.mesh import Mesh, signed_volumes
-from rdens.numerics.simplex_integrals import _by_knot_insertion, hat_masses, second_moments
+from rdens.numerics.algebra.frontal import FrontalCholesky
+from rdens.numerics.mesh.hull import Hull
+from rdens.numerics.mesh.lower_hull import LowerHulls
+from rdens.numerics.mesh.meshes import Mesh, signed_volumes
+from rdens.numerics.mesh.simplex_integrals import _by_knot_insertion, hat_masses, second_moments
 
 
 def exact_moment(u, i, j, power, rho):

@@ -8,14 +8,14 @@ from test_laws import normal
 from rdens import Decreasing, KDEConvex, Penalty
 from rdens.data.sample import Sample
 from rdens.data.scales import Log
-from rdens.densities.atomic import with_atoms
-from rdens.densities.distribution import Distribution
-from rdens.densities.mixed import mixture_of
-from rdens.densities.piecewise import PiecewiseLaw
-from rdens.densities.scaled import on_scale
-from rdens.densities.smoothed_line import SmoothedLine
-from rdens.densities.walls import Walls
-from rdens.inference.smoothing import smooth_law
+from rdens.laws.atomic import with_atoms
+from rdens.laws.distribution import Distribution
+from rdens.laws.line.piecewise import PiecewiseLaw
+from rdens.laws.line.scaled import on_scale
+from rdens.laws.mixed import mixture_of
+from rdens.laws.smoothed.bandwidth import smooth_law
+from rdens.laws.smoothed.smoothed_line import SmoothedLine
+from rdens.laws.walls import Walls
 
 GAMMA = np.random.default_rng(16).gamma(3, size=200)
 CLOUD = np.random.default_rng(17).normal(size=(150, 2)) @ [[1, 0.6], [0, 2]]

@@ -13,11 +13,11 @@ from scipy import integrate, stats
 from scipy.spatial import Delaunay
 
 from rdens import KDEConvex
-from rdens.densities.distribution import Distribution
-from rdens.densities.simplicial import SimplicialLaw
-from rdens.densities.smoothed_space import SmoothedSpace
-from rdens.densities.walls import Walls
-from rdens.numerics.mesh import Mesh
+from rdens.laws.distribution import Distribution
+from rdens.laws.smoothed.smoothed_space import SmoothedSpace
+from rdens.laws.space.simplicial import SimplicialLaw
+from rdens.laws.walls import Walls
+from rdens.numerics.mesh.meshes import Mesh
 
 SHAPES = [(2, -0.5), (3, -1 / 3), (3, -0.5), (3, 1.0), (4, 0.0), (4, 0.3), (5, -0.2), (6, 0.0)]
 
@@ -208,7 +208,7 @@ def test_smoothing_skewed_data_or_with_a_tiny_bandwidth(draw, bandwidth):
 
 
 def test_ctrl_c_is_heard_during_a_long_evaluation(monkeypatch):
-    from rdens.densities import plane_convolution
+    from rdens.laws.smoothed import plane_convolution
 
     smooth, done = smoothed(bowl(2, -0.5), np.eye(2)), []
     smooth.pdf([0, 0])

@@ -13,7 +13,7 @@ from sweeps import awkward_sample
 
 import rdens
 from rdens import Decreasing, Increasing, KDEConvex, Penalty
-from rdens.spaces.steps import Steps
+from rdens.problem.spaces.steps import Steps
 
 
 @references("grenander")

@@ -5,10 +5,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from rdens import datasets
+from rdens.choice.evidence import gather
+from rdens.choice.folds import deal
+from rdens.data.heaps import rounding_cells
 from rdens.data.sample import read_sample
-from rdens.data.ties import rounding_cells
-from rdens.fitting.evidence import gather
-from rdens.fitting.folds import deal
 
 
 def cells(x):

@@ -165,6 +165,6 @@ def test_grids_resolve_the_data_or_refuse():
 def test_a_thinned_sample_tunes_as_the_whole_would(monkeypatch):
     x = np.random.default_rng(22).normal(size=100_000) + 3 * (np.arange(100_000) % 2)
     thinned = [KDEConvex(x, 1, Penalty(1, order)).fit() for order in (1, 3)]
-    monkeypatch.setattr("rdens.fitting.evidence.KEPT", x.size)
+    monkeypatch.setattr("rdens.choice.evidence.KEPT", x.size)
     for order, res in zip((1, 3), thinned, strict=True):
         assert l1_distance(res, KDEConvex(x, 1, Penalty(1, order)).fit()) < 0.01

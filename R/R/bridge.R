@@ -13,7 +13,7 @@ python_call <- function() {
     module <- tryCatch(
       {
         reticulate::import("rdens")
-        reticulate::import("rdens.interop.reticulate")
+        reticulate::import("rdens.interop.r.reticulate")
       },
       error = function(e) stop(missing_python_advice(conditionMessage(e)), call. = FALSE)
     )

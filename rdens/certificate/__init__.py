@@ -7,16 +7,16 @@ from dataclasses import replace
 from functools import cached_property
 from types import ModuleType
 
-from rdens.arrays import Floats
 from rdens.certificate import discrete, knots, steps
 from rdens.certificate.measures import FAILED, Measures
 from rdens.certificate.proof import default_goal, proven
-from rdens.checks import as_number
-from rdens.problem import Problem
-from rdens.spaces.base import Fit
-from rdens.spaces.knots import Knots
-from rdens.spaces.proof import Proof
-from rdens.spaces.steps import Steps
+from rdens.numerics.arrays import Floats
+from rdens.numerics.checks import as_number
+from rdens.problem.convex import Problem
+from rdens.problem.spaces.base import Fit
+from rdens.problem.spaces.knots import Knots
+from rdens.problem.spaces.proof import Proof
+from rdens.problem.spaces.steps import Steps
 
 # Without a grid, the dual constraint holds at every data point and not just at the nodes. These check it
 # in one fused pass; every other space has the general check.

@@ -5,11 +5,11 @@ from typing import cast
 
 import numpy as np
 
-from rdens.arrays import Floats
 from rdens.certificate.measures import FAILED, Integrals, Measures, objectives
-from rdens.problem import Problem
-from rdens.spaces.base import Fit
-from rdens.spaces.discrete import DiscreteSpace, TermAtFit
+from rdens.numerics.arrays import Floats
+from rdens.problem.convex import Problem
+from rdens.problem.spaces.base import Fit
+from rdens.problem.spaces.discrete import DiscreteSpace, TermAtFit
 
 # The part of D u that rounding explains is forgiven. Nodes that all but coincide would let that hide any
 # shape, so a fit fails if it could hide this much of log f. Order 3 on 20,000 nodes comes to a third of it.

@@ -7,12 +7,12 @@ import math
 
 import numpy as np
 
-from rdens.arrays import Floats, Indices, kernel
 from rdens.certificate.measures import FAILED, Integrals, Measures, objectives
-from rdens.numerics.integrals import MASS, knot_integrals
-from rdens.numerics.minorants import concavity
-from rdens.numerics.tents import (
-    Cells,
+from rdens.numerics.arrays import Floats, Indices, kernel
+from rdens.numerics.line.integrals import MASS, knot_integrals
+from rdens.numerics.line.minorants import concavity
+from rdens.numerics.line.tents import (
+    Runs,
     coarse_cells,
     data_masses,
     doubtful_cells,
@@ -21,8 +21,8 @@ from rdens.numerics.tents import (
     split_cells,
     tent_masses,
 )
-from rdens.problem import Problem
-from rdens.spaces.base import Fit
+from rdens.problem.convex import Problem
+from rdens.problem.spaces.base import Fit
 
 
 def measure(problem: Problem, fit: Fit) -> Measures:
@@ -64,7 +64,7 @@ def _measure(
     """The integrals of f, f u and f^alpha; the data's mean of u; and the two infeasibilities."""
     if not _spans_data(x, knots, nodes):
         return math.nan, math.nan, math.nan, math.nan, math.inf, math.inf
-    cells: Cells = coarse_cells(x, w, knots)
+    cells: Runs = coarse_cells(x, w, knots)
     places = places_of(knots, cells.ends)
     data, fitted = data_masses(cells.points, cells.masses, places), np.empty((u.size + 1, 3))
     power = knot_integrals(nodes, u, rho, unit, fitted)

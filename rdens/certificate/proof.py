@@ -11,17 +11,17 @@ from typing import NamedTuple, cast
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-from rdens.arrays import Floats, Indices
 from rdens.certificate.measures import FAILED, Measures
+from rdens.numerics.arrays import Floats, Indices
 from rdens.numerics.family import RenyiFamily, box_coxes
-from rdens.numerics.frame import magnification, standardise
-from rdens.numerics.hull import LOOSEST
-from rdens.numerics.mesh import signed_volumes, vertex_codes
-from rdens.numerics.simplex_integrals import hat_masses, log_power_mean
-from rdens.problem import Problem
-from rdens.spaces.base import Fit
-from rdens.spaces.proof import Proof
-from rdens.spaces.simplicial import Simplicial
+from rdens.numerics.mesh.frame import magnification, standardise
+from rdens.numerics.mesh.hull import LOOSEST
+from rdens.numerics.mesh.meshes import signed_volumes, vertex_codes
+from rdens.numerics.mesh.simplex_integrals import hat_masses, log_power_mean
+from rdens.problem.convex import Problem
+from rdens.problem.spaces.base import Fit
+from rdens.problem.spaces.proof import Proof
+from rdens.problem.spaces.simplicial import Simplicial
 
 TOTAL_GOAL = 0.05  # in log-likelihood: a likelihood ratio of 1.05, which no inference can notice
 CHEAP_POINTS = {

@@ -7,11 +7,11 @@ import math
 
 import numpy as np
 
-from rdens.arrays import Floats, kernel
 from rdens.certificate.measures import Measures
-from rdens.problem import Problem
-from rdens.spaces.base import Fit
-from rdens.spaces.steps import Tube, tube_of
+from rdens.numerics.arrays import Floats, kernel
+from rdens.problem.convex import Problem
+from rdens.problem.spaces.base import Fit
+from rdens.problem.spaces.steps import Tube, tube_of
 
 
 @np.errstate(all="ignore")  # at extreme scales or alphas the objectives can overflow, and the fit be right

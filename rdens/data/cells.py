@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rdens.arrays import Floats, Indices
-from rdens.data.censored import Sketch, Spans
 from rdens.data.sample import Sample
-from rdens.numerics.spreading import LEAST_MASS, end_masses, share_out
+from rdens.data.spans import Sketch, Spans
+from rdens.numerics.arrays import Floats, Indices
+from rdens.numerics.line.spreading import LEAST_MASS, end_masses, share_out
 
 # Cells near the centre are this many to the interquartile range, and widen in proportion to the distance
 # beyond it. A knot is then within 1% of that range from its best place, which costs under 1e-6 in likelihood.

@@ -7,8 +7,8 @@ import warnings
 
 import numpy as np
 
-from rdens.arrays import Floats
-from rdens.data.censored import Spans
+from rdens.data.spans import Spans
+from rdens.numerics.arrays import Floats
 
 
 def empirical_name(spans: Spans) -> str:

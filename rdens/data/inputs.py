@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from rdens.arrays import Floats
 from rdens.data.containers import (
     Columns,
     as_series,
@@ -21,6 +20,7 @@ from rdens.data.containers import (
     row_labels,
     series_name,
 )
+from rdens.numerics.arrays import Floats
 
 EXACT_INTEGERS = 2**53  # floats hold every integer up to this
 MOST_COLUMNS = 8  # a wider array is no sample, and is not worth a pass over each column

@@ -8,12 +8,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from rdens.arrays import Flags, Floats
 from rdens.data.cells import Cells, place_nodes
-from rdens.data.censored import FAR, Sketch, Spans, check_determined, merge_spans
 from rdens.data.empirical import empirical_corners, empirical_name
 from rdens.data.observations import Ends, Observations
 from rdens.data.sample import Sample, check_spread
+from rdens.data.spans import FAR, Sketch, Spans, check_determined, merge_spans
+from rdens.numerics.arrays import Flags, Floats
 
 # A probability this much smaller than the tail that it was subtracted from has lost half its digits. The
 # density at the middle times the width is then the better value.

@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rdens.arrays import Floats
 from rdens.data.containers import row_labels, series_name
 from rdens.data.inputs import as_floats, check_aligned
+from rdens.numerics.arrays import Floats
 
 
 class Intervals:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from rdens.arrays import Flags, Floats
+from rdens.numerics.arrays import Flags, Floats
 
 Ends = tuple[float | None, float | None]
 

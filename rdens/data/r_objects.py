@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rdens.arrays import Floats
+from rdens.numerics.arrays import Floats
 
 
 def r_call(function: str, *arguments: Any) -> Any:

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from rdens.arrays import Floats
-from rdens.checks import check_choice
 from rdens.data.containers import is_instance
+from rdens.data.heaps import rounding_cells
 from rdens.data.inputs import as_floats
 from rdens.data.interval_sample import IntervalSample, RoundedSample
 from rdens.data.intervals import Intervals
 from rdens.data.observations import Observations
 from rdens.data.sample import Sample, read_sample, read_weights, weights_given
-from rdens.data.ties import rounding_cells
+from rdens.numerics.arrays import Floats
+from rdens.numerics.checks import check_choice
 
 # Values on a lattice are read as rounded when two observations tie with at least this probability, not
 # counting the commonest value, which may be an atom. For normal data the step is then over 0.22 sd; below

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from rdens.arrays import Flags, Floats, Indices, kernel
-from rdens.checks import check_choice
 from rdens.data.inputs import as_floats, check_aligned, column_names
 from rdens.data.observations import Ends, Observations
+from rdens.numerics.arrays import Flags, Floats, Indices, kernel
+from rdens.numerics.checks import check_choice
 
 # The spans for which a density, and its products with a few sample sizes, stay within floating point.
 NARROWEST, WIDEST = 1e-280, 1e300

@@ -8,11 +8,11 @@ from typing import ClassVar
 import numpy as np
 from scipy import special
 
-from rdens.arrays import Floats
-from rdens.checks import check_choice
+from rdens.data.observations import Ends
 from rdens.data.sample import Sample
+from rdens.numerics.arrays import Floats
+from rdens.numerics.checks import check_choice
 
-Ends = tuple[float | None, float | None]
 NORMAL_IQR = 1.349  # the interquartile range of the standard normal
 
 

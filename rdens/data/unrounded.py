@@ -5,9 +5,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from rdens.arrays import Floats, Indices
+from rdens.data.heaps import rounding_cells, row_counts, twin_groups
 from rdens.data.sample import Sample
-from rdens.data.ties import rounding_cells, row_counts, twin_groups
+from rdens.numerics.arrays import Floats, Indices
 
 # Cells are filled with this many places for each observation, within these limits on their number. The
 # unevenness that is left is then well below the sample's own noise.

@@ -5,8 +5,8 @@ from importlib.resources import files
 import numpy as np
 from numpy.typing import NDArray
 
-from rdens.arrays import Floats
-from rdens.checks import check_choice
+from rdens.numerics.arrays import Floats
+from rdens.numerics.checks import check_choice
 
 __all__ = ["crimtab", "faithful", "iris", "iris_species", "star_velocities"]
 

@@ -7,23 +7,24 @@ from typing import Any
 
 import numpy as np
 
-from rdens.arrays import Floats
-from rdens.checks import as_level, check_choice
-from rdens.data.cloud import check_cloud
+from rdens.choice.estimate import Estimate
+from rdens.choice.estimation import estimate
+from rdens.data.dimensions import check_cloud
 from rdens.data.inputs import as_floats
 from rdens.data.observations import Observations
 from rdens.data.sample import Sample
-from rdens.densities.law import Law
 from rdens.errors import ConvergenceError
-from rdens.fitting.estimation import estimate
 from rdens.inference.resampling import Plan, repeat
 from rdens.io.document import Record, Saveable
-from rdens.problem import Problem
-from rdens.regularizers import Regularizer
+from rdens.laws.law import Law
+from rdens.numerics.arrays import Floats
+from rdens.numerics.checks import as_level, check_choice
+from rdens.problem.convex import Problem
+from rdens.problem.regularizers import Regularizer
+from rdens.problem.spaces.steps import has_tube
+from rdens.problem.statement import Statement
 from rdens.solvers.options import Options
 from rdens.solvers.taut_string import least_lam
-from rdens.spaces.steps import has_tube
-from rdens.statement import Estimate, Statement
 
 MOST_DRAWS = 10**8  # in one resample: some gigabytes
 # In total log-likelihood. EM's last steps are slow, and move a refit by a fiftieth of its standard error.
@@ -107,7 +108,7 @@ def source_law(found: Estimate, source: str, bandwidth: Any) -> Law | None:
         raise ValueError("Draws from the smoothed fit are neither censored nor rounded; use source='data'.")
     if statement.data.effective_size > MOST_DRAWS:
         raise ValueError(f"Each resample would hold over {MOST_DRAWS:,} draws; pass source='data'.")
-    from rdens.inference.smoothing import smooth_law  # splines are slow to import
+    from rdens.laws.smoothed.bandwidth import smooth_law  # splines are slow to import
 
     bounds = statement.bounds
     if statement.scale.name is not None:  # no draw may pass the log's origin, or the logit's ends

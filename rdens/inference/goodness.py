@@ -6,17 +6,17 @@ from functools import partial
 
 import numpy as np
 
-from rdens.arrays import Floats
-from rdens.certificate.misfit import misfit_of
+from rdens.choice.estimate import Estimate
+from rdens.choice.problems import solve_problem
 from rdens.data.sample import Sample
-from rdens.densities.law import Law
-from rdens.fitting.problems import solve_problem
+from rdens.inference.misfit import misfit_of
 from rdens.inference.resampling import Plan, repeat, upper_pvalue
 from rdens.io.document import Record, Saveable
-from rdens.problem import Problem
+from rdens.laws.law import Law
+from rdens.numerics.arrays import Floats
+from rdens.problem.convex import Problem
+from rdens.problem.spaces.base import Fit
 from rdens.solvers.options import Options
-from rdens.spaces.base import Fit
-from rdens.statement import Estimate
 
 # The statistic's null distribution hardly moves with the sample size, so larger resamples would only be slow.
 MOST_DRAWS = 100_000

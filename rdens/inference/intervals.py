@@ -8,17 +8,17 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from rdens.arrays import Floats
-from rdens.checks import as_level, check_choice
+from rdens.choice.estimate import Estimate
 from rdens.data.interval_sample import IntervalSample
 from rdens.data.reading import as_rounded
-from rdens.densities.law import Law, UnivariateLaw
-from rdens.densities.walls import Walls
 from rdens.inference.bootstrap import BootstrapResults, refitted, resampled_fit
 from rdens.inference.pivot import pivot_margins
 from rdens.inference.resampling import Plan, repeat
 from rdens.inference.residuals import residual_margins
-from rdens.statement import Estimate
+from rdens.laws.law import Law, UnivariateLaw
+from rdens.laws.walls import Walls
+from rdens.numerics.arrays import Floats
+from rdens.numerics.checks import as_level, check_choice
 
 RANGES = {"pdf": (0.0, math.inf), "cdf": (0.0, 1.0), "sf": (0.0, 1.0)}
 # Resamples that fall outside an interval. With ten, its ends err by about a tenth of its half-width.

@@ -10,8 +10,8 @@ from importlib.resources import files
 import numpy as np
 from scipy import special
 
-from rdens.arrays import Floats
-from rdens.statement import Estimate
+from rdens.choice.estimate import Estimate
+from rdens.numerics.arrays import Floats
 
 # The count exceeds what the piece holds by at most this factor, which on short pieces it never reaches.
 SLACK = 1.1

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rdens.arrays import Floats, Seed
-from rdens.checks import as_count
 from rdens.data.observations import Observations
-from rdens.densities.distribution import as_generator
 from rdens.errors import ConvergenceError
-from rdens.parallel import run_tasks
+from rdens.laws.distribution import as_generator
+from rdens.numerics.arrays import Floats, Seed
+from rdens.numerics.checks import as_count
+from rdens.numerics.parallel import run_tasks
 
 MOST_RESAMPLES = 10**7  # an hour of the quickest fits, and finer p-values than anyone reads
 MOST_FAILURES = 0.1  # with a larger share left out, the rest no longer stand for all resamples

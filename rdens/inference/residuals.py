@@ -10,9 +10,9 @@ import math
 import numpy as np
 from scipy import special
 
-from rdens.arrays import Floats
 from rdens.data.sample import Sample
-from rdens.densities.law import UnivariateLaw
+from rdens.laws.law import UnivariateLaw
+from rdens.numerics.arrays import Floats
 
 # The kernel's standard deviation, in probability, is WIDTH n^(-1/3). The rate undersmooths, and the constant
 # gives the level on average over densities with several modes.

@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rdens.arrays import Floats
+from rdens.choice.estimate import Estimate
+from rdens.choice.problems import solve_problem
 from rdens.data.observations import Observations
 from rdens.data.sample import Sample, check_spread
-from rdens.densities.law import Law
-from rdens.fitting.problems import solve_problem
 from rdens.inference.bootstrap import is_string, passable, refitted
 from rdens.inference.resampling import Plan, repeat, upper_pvalue
-from rdens.problem import Problem
+from rdens.laws.law import Law
+from rdens.numerics.arrays import Floats
+from rdens.problem.convex import Problem
 from rdens.solvers.options import Options
-from rdens.statement import Estimate
 
 PROBES = 128  # quantiles of the pooled fit, at which the gap is measured: it is then within about 1e-4
 MOST_COUNTED = 10**9  # numpy's limit for dealing out counts

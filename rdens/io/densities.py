@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from rdens.data.cloud import MAX_DIMENSIONS
+from rdens.data.dimensions import MAX_DIMENSIONS
 from rdens.data.scales import SCALES
 from rdens.io.fields import Field
-from rdens.numerics.frame import standardise
-from rdens.spaces.base import Fit, Report, Space
-from rdens.spaces.grid import Grid
-from rdens.spaces.hessians import HessianLattice
-from rdens.spaces.knots import Knots
-from rdens.spaces.lattice import Triogram
-from rdens.spaces.open_grid import OpenGrid
-from rdens.spaces.simplicial import Simplicial
-from rdens.spaces.steps import Steps
-from rdens.spaces.strips import Strips
-from rdens.spaces.triangulation import Triangulation
-from rdens.statement import NO_ATOMS, PLAIN, Restoration
+from rdens.numerics.mesh.frame import standardise
+from rdens.problem.spaces.base import Fit, Report, Space
+from rdens.problem.spaces.grid import Grid
+from rdens.problem.spaces.hessians import HessianLattice
+from rdens.problem.spaces.knots import Knots
+from rdens.problem.spaces.lattice import Triogram
+from rdens.problem.spaces.open_grid import OpenGrid
+from rdens.problem.spaces.simplicial import Simplicial
+from rdens.problem.spaces.steps import Steps
+from rdens.problem.spaces.strips import Strips
+from rdens.problem.spaces.triangulation import Triangulation
+from rdens.problem.statement import NO_ATOMS, PLAIN, Restoration
 
 LINES: dict[str, type[Space]] = {"knots": Knots, "steps": Steps, "grid": Grid, "open grid": OpenGrid}
 MESHES: dict[str, type[Simplicial]] = {

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rdens.io.fields import Field, FieldError, encode_array
-from rdens.io.version1 import from_version1
+from rdens.io.migrations import from_version1
 
 FORMAT, VERSION = "rdens-fit", 2
 MIGRATIONS = {1: from_version1}  # each leads to the next version

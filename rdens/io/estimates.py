@@ -5,18 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from rdens.arguments import check_statement
-from rdens.fitting.estimation import certified
+from rdens.choice.estimate import Estimate
+from rdens.choice.estimation import certified
 from rdens.io.densities import check_within_reach, read_density, write_density
 from rdens.io.fields import Field, encode_number
 from rdens.io.models import read_domain, read_regularizer, write_domain, write_regularizer
 from rdens.io.observations import read_observations, read_points, write_observations
 from rdens.io.proofs import read_proof, write_proof
 from rdens.numerics.family import RenyiFamily
-from rdens.problem import Problem
-from rdens.spaces.base import Fit, Report
-from rdens.spaces.discrete import DiscreteSpace
-from rdens.statement import Estimate, Restoration, Statement
+from rdens.problem.arguments import check_statement
+from rdens.problem.convex import Problem
+from rdens.problem.spaces.base import Fit, Report
+from rdens.problem.spaces.discrete import DiscreteSpace
+from rdens.problem.statement import Restoration, Statement
 
 SAME = 1e-9  # another processor's logarithm may differ in its last digits
 

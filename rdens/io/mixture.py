@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from rdens.arguments import check_statement
-from rdens.fitting.mixture_estimate import MixtureEstimate
 from rdens.io.estimates import SAME, read_estimate, write_estimate
 from rdens.io.fields import Field
 from rdens.io.models import read_domain, write_domain
 from rdens.io.observations import read_observations, write_observations
+from rdens.mixture.estimate import MixtureEstimate
 from rdens.numerics.family import RenyiFamily
-from rdens.regularizers import Concave
-from rdens.statement import Statement
+from rdens.problem.arguments import check_statement
+from rdens.problem.regularizers import Concave
+from rdens.problem.statement import Statement
 
 
 def write_mixture(mixture: MixtureEstimate) -> dict[str, Any]:

@@ -3,11 +3,11 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from rdens.data.observations import Ends
 from rdens.io.fields import Field, encode_number
 from rdens.numerics.family import RenyiFamily
-from rdens.problem import MAX_NODES, Axis
-from rdens.regularizers import Concave, Decreasing, Increasing, Penalty, Regularizer, Shape
-from rdens.regularizers.base import Ends
+from rdens.problem.convex import MAX_NODES, Axis
+from rdens.problem.regularizers import Concave, Decreasing, Increasing, Penalty, Regularizer, Shape
 
 
 @dataclass(frozen=True, repr=False)

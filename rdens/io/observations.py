@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from rdens.arrays import Floats
-from rdens.data.cloud import check_cloud
+from rdens.data.dimensions import check_cloud
 from rdens.data.interval_sample import IntervalSample, RoundedSample
 from rdens.data.intervals import Intervals
 from rdens.data.observations import Observations
 from rdens.data.sample import Sample, check_spread
 from rdens.io.fields import Field
+from rdens.numerics.arrays import Floats
 
 KINDS: dict[type, str] = {Sample: "points", IntervalSample: "intervals", RoundedSample: "rounded"}
 

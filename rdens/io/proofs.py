@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from rdens.io.fields import Field
-from rdens.problem import Problem
-from rdens.spaces.proof import Proof
+from rdens.problem.convex import Problem
+from rdens.problem.spaces.proof import Proof
 
 MOST_ROWS = 20_000_000  # twice what a search can leave; it bounds what a small file can unpack to
 

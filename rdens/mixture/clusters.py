@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rdens.arguments import state_model
-from rdens.arrays import Flags, Floats, Indices
+from rdens.choice.problems import solve_problem
 from rdens.data.sample import Sample
-from rdens.fitting.problems import solve_problem
-from rdens.mixture.cloud import Cloud, is_solid, least_size, whitening
+from rdens.mixture.groups import Cloud, is_solid, least_size, whitening
 from rdens.mixture.valleys import deepest_valley
-from rdens.numerics.frame import standardise
+from rdens.numerics.arrays import Flags, Floats, Indices
+from rdens.numerics.mesh.frame import standardise
+from rdens.problem.arguments import state_model
 from rdens.solvers.options import Options
 
 SEARCHED = 2000  # points that choose a direction, which all then judge

@@ -6,19 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rdens.arrays import Floats
+from rdens.choice.estimate import Estimate
+from rdens.choice.estimation import estimate
 from rdens.data.observations import Observations
 from rdens.data.sample import Sample
-from rdens.densities.law import Law
 from rdens.errors import ConvergenceError
-from rdens.fitting.estimation import estimate
-from rdens.fitting.mixture_estimate import MixtureEstimate
-from rdens.mixture.cloud import is_solid, least_size
+from rdens.laws.law import Law
+from rdens.mixture.estimate import MixtureEstimate
+from rdens.mixture.groups import is_solid, least_size
 from rdens.mixture.repairs import props
 from rdens.mixture.start import Start, posteriors_of
+from rdens.numerics.arrays import Floats
+from rdens.problem.spaces.base import Fit
+from rdens.problem.statement import Statement
 from rdens.solvers.options import Options
-from rdens.spaces.base import Fit
-from rdens.statement import Estimate, Statement
 
 VANISHING = 1e-10  # a smaller posterior is 0, so that a fit need not reach a point that it cannot matter to
 LOOSEST_MESH = 1e-4  # a component's mesh need not be much better than EM's own stopping rule

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from rdens.arrays import Floats
-from rdens.mixture.cloud import whitening
-from rdens.numerics.frame import standardise
-from rdens.numerics.moments import moments
+from rdens.mixture.groups import whitening
+from rdens.numerics.algebra.moments import moments
+from rdens.numerics.arrays import Floats
+from rdens.numerics.mesh.frame import standardise
 
 MOST_POINTS = 3000  # locate a Gaussian far better than a start needs
 MOST_STEPS, LEAST_GAIN = 100, 1e-4  # in mean log-likelihood; a start need not be a maximum

@@ -5,20 +5,20 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from rdens.arguments import state_model
-from rdens.arrays import Seed
-from rdens.checks import as_count, as_number
 from rdens.data.containers import is_dask
 from rdens.data.reading import as_rounded, read_observations
-from rdens.densities.distribution import as_generator
 from rdens.errors import ConvergenceWarning, MisfitWarning
-from rdens.mixture.cloud import least_size
+from rdens.laws.distribution import as_generator
 from rdens.mixture.clusters import MOST_CLUSTERS
+from rdens.mixture.components import fit_mixture
 from rdens.mixture.em import EM
+from rdens.mixture.groups import least_size
 from rdens.mixture.results import ConvexMixtureResults
-from rdens.mixture.search import fit_mixture
 from rdens.mixture.start import starts
-from rdens.progress import progress_bar
+from rdens.numerics.arrays import Seed
+from rdens.numerics.checks import as_count, as_number
+from rdens.numerics.progress import progress_bar
+from rdens.problem.arguments import state_model
 
 
 class ConvexMixture:

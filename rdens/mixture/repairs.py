@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from rdens.arrays import Flags, Floats
 from rdens.data.sample import Sample
-from rdens.fitting.mixture_estimate import MixtureEstimate
-from rdens.mixture.cloud import distances_from, is_solid, least_size, rounded
+from rdens.mixture.estimate import MixtureEstimate
+from rdens.mixture.groups import distances_from, is_solid, least_size, rounded
 from rdens.mixture.start import Start, posteriors_of, without_faint
+from rdens.numerics.arrays import Flags, Floats
 
 CORE = 0.8  # a new component's share of the points that it starts on; the rest lets the old one span them
 CENTRES = 12  # tried for it, at even quantiles

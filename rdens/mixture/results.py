@@ -7,20 +7,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from rdens.arrays import Floats, Indices
 from rdens.data.inputs import as_floats, in_order
 from rdens.data.interval_sample import IntervalSample
 from rdens.data.observations import Observations
 from rdens.data.reading import as_intervals
 from rdens.data.sample import Sample
-from rdens.densities.distribution import Distribution
-from rdens.densities.mixed import mixture_of
-from rdens.fitting.mixture_estimate import MixtureEstimate
 from rdens.io.document import Record
+from rdens.laws.distribution import Distribution
+from rdens.laws.mixed import mixture_of
+from rdens.mixture.estimate import MixtureEstimate
 from rdens.model import KDEConvex
+from rdens.numerics.arrays import Floats, Indices
 
 if TYPE_CHECKING:
-    from rdens.inference.smoothing import SmoothedDistribution
+    from rdens.laws.smoothed.bandwidth import SmoothedDistribution
 
 
 class ConvexMixtureResults(Distribution):
@@ -115,7 +115,7 @@ class ConvexMixtureResults(Distribution):
         >>> ConvexMixture(datasets.faithful()[:, 0]).fit().smooth().modes().round(1)
         array([1.9, 4.5])
         """
-        from rdens.inference.smoothing import smooth_law
+        from rdens.laws.smoothed.bandwidth import smooth_law
 
         found = self._estimate
         lacks_variance = found.statement.data.exact  # intervals show none
@@ -162,7 +162,7 @@ class ConvexMixtureResults(Distribution):
         >>> ConvexMixture(datasets.faithful()[:, 0], 2).fit().plot().get_ylabel()
         'density'
         """
-        from rdens.plots import draw_mixture
+        from rdens.plots.kinds import draw_mixture
 
         return draw_mixture(self, kind, ax, style, log)
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from rdens.arrays import Flags, Floats, Indices
 from rdens.data.sample import Sample
-from rdens.mixture.cloud import Cloud, cloud_of, distances_from, first_copies, is_solid, least_size, rounded
 from rdens.mixture.clusters import find_clusters
 from rdens.mixture.gaussians import Division, divide, gaussian_log_density
+from rdens.mixture.groups import Cloud, cloud_of, distances_from, first_copies, is_solid, least_size, rounded
+from rdens.numerics.arrays import Flags, Floats, Indices
 
 TRIES = 6  # Gaussian mixtures for each choice; the best of them is rarely a poor local maximum
 FAINT = 1e-4  # a smaller Gaussian posterior would only stretch a component's support

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rdens.arrays import Floats, kernel, leaf_kernel
+from rdens.numerics.arrays import Floats, kernel, leaf_kernel
 
 GROWTH = 1.5  # from one size of window or stretch to the next; finer steps add under 5% to the evidence
 CHANCES = 1.8  # times the log of the number of places; by simulation, short stretches then win no more often

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from rdens.arrays import Floats, kernel
-from rdens.checks import as_number
+from rdens.numerics.arrays import Floats, kernel
+from rdens.numerics.checks import as_number
 
 NAMES = {2.0: "Pearson", 1.0: "Shannon", 0.5: "Hellinger", 0.0: "empirical likelihood"}
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rdens.densities.picture.canvas import DATA_COLOUR, new_axes
+from rdens.plots.picture.canvas import DATA_COLOUR, new_axes
 
 MEANING = "score above the best, ± 1 standard error"
 LEAST_LINEAR = 1e-6  # keeps the axis defined where all the candidates score alike

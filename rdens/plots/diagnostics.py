@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from rdens.arrays import Floats
-from rdens.densities.layout.view import NEARBY
-from rdens.densities.picture.canvas import DATA_COLOUR, Canvas, name_axes
-from rdens.densities.picture.line import draw_line
+from rdens.numerics.arrays import Floats
+from rdens.plots.layout.view import NEARBY
 from rdens.plots.line_data import thinned
+from rdens.plots.picture.canvas import DATA_COLOUR, Canvas, name_axes
+from rdens.plots.picture.curve import draw_line
 
 NEGLIGIBLE = 1e-9  # of the density's peak: below it the transform is so large that it would flatten the rest
 MOST_EXCESS = 60  # scores further above the best than this would flatten the part of a path that matters

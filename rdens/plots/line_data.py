@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.lines import Line2D
 from matplotlib.patches import StepPatch
 
-from rdens.arrays import Floats, Indices
-from rdens.densities.layout.histogram import LineData
-from rdens.densities.layout.view import View
-from rdens.densities.picture.canvas import BAR_COLOUR, DATA_COLOUR, note, percent
+from rdens.numerics.arrays import Floats, Indices
+from rdens.plots.layout.histogram import LineData
+from rdens.plots.layout.view import View
+from rdens.plots.picture.canvas import BAR_COLOUR, DATA_COLOUR, note, percent
 
 MOST_POINTS = 4000  # more marks than this only blacken the page
 UPWARD_TICK: Final = 2  # matplotlib's marker

@@ -6,13 +6,13 @@ from typing import Any, cast
 import numpy as np
 from matplotlib.lines import Line2D
 
-from rdens.arrays import Floats
-from rdens.densities.law import UnivariateLaw
-from rdens.densities.picture.canvas import Canvas, percent
-from rdens.densities.picture.line import draw_line
-from rdens.densities.picture.plane import draw_contours
+from rdens.laws.law import UnivariateLaw
+from rdens.numerics.arrays import Floats
 from rdens.plots import multivariate, univariate
 from rdens.plots.multivariate import columns_of, marginal_of
+from rdens.plots.picture.canvas import Canvas, percent
+from rdens.plots.picture.contour_lines import draw_contours
+from rdens.plots.picture.curve import draw_line
 
 CONTENTS = np.array([0.9, 0.5])  # fewer contours than for one fit, since components overlap
 WHOLE: dict[str, Any] = {"color": "k", "lw": 1, "ls": "--", "zorder": 3, "label": "mixture"}

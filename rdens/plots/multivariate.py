@@ -6,17 +6,17 @@ from typing import Any, cast
 
 import numpy as np
 
-from rdens.arrays import Floats
 from rdens.data.sample import Sample
-from rdens.densities.law import Law, UnivariateLaw
-from rdens.densities.layout.contours import Views
-from rdens.densities.layout.histogram import LineData
-from rdens.densities.picture.canvas import DATA_COLOUR, Canvas, limits_kept, name_axes, note
-from rdens.densities.picture.line import draw_curve, frame_heights
-from rdens.densities.picture.pairs import draw_pairs
-from rdens.densities.picture.plane import draw_contours, plane_views
-from rdens.densities.picture.scales import log_heights, view_of
+from rdens.laws.law import Law, UnivariateLaw
+from rdens.numerics.arrays import Floats
+from rdens.plots.layout.contours import Views
+from rdens.plots.layout.histogram import LineData
 from rdens.plots.line_data import MOST_POINTS
+from rdens.plots.picture.axes import log_heights, view_of
+from rdens.plots.picture.canvas import DATA_COLOUR, Canvas, limits_kept, name_axes, note
+from rdens.plots.picture.contour_lines import draw_contours, plane_views
+from rdens.plots.picture.curve import draw_curve, frame_heights
+from rdens.plots.picture.pairs import draw_pairs
 from rdens.plots.surface import draw_surface
 from rdens.plots.univariate import draw_data
 

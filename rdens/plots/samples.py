@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import to_rgba
 
-from rdens.densities.layout.view import LEVELS
-from rdens.densities.picture.canvas import Canvas, name_axes
-from rdens.densities.picture.line import draw_atoms, draw_curve, frame_heights
-from rdens.densities.picture.scales import log_heights, view_of
+from rdens.plots.layout.view import LEVELS
 from rdens.plots.line_data import NOTE_HEIGHT, draw_histogram, draw_steps, mark_hidden
+from rdens.plots.picture.axes import log_heights, view_of
+from rdens.plots.picture.canvas import Canvas, name_axes
+from rdens.plots.picture.curve import draw_atoms, draw_curve, frame_heights
 from rdens.plots.univariate import data_of, draw_probability
 
 ROC_POINTS = 201  # along each axis, so that the curve's steep start is drawn as well as its end

@@ -7,9 +7,9 @@ from matplotlib import colormaps
 from matplotlib.colors import LightSource
 from scipy.spatial import ConvexHull
 
-from rdens.arrays import Floats
-from rdens.densities.law import Law
-from rdens.densities.layout.contours import Views, edge_of
+from rdens.laws.law import Law
+from rdens.numerics.arrays import Floats
+from rdens.plots.layout.contours import Views, edge_of
 
 RAYS, RINGS = 160, 60  # matplotlib draws these 10,000 facets in about half a second
 INWARD = 1 - 1e-7  # keeps the rim inside the support, and the middle facets from having no slope to shade

@@ -4,13 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from rdens.arrays import Floats
 from rdens.data.interval_sample import IntervalSample
-from rdens.densities.law import CURVE_POINTS
-from rdens.densities.layout.histogram import UNSEEN, LineData
-from rdens.densities.layout.view import View
-from rdens.densities.picture.canvas import Canvas, limits_kept, name_axes
-from rdens.densities.picture.line import (
+from rdens.laws.law import CURVE_POINTS
+from rdens.numerics.arrays import Floats
+from rdens.plots.layout.histogram import UNSEEN, LineData
+from rdens.plots.layout.view import View
+from rdens.plots.line_data import draw_bars, draw_histogram, draw_steps, mark_hidden
+from rdens.plots.picture.axes import log_heights
+from rdens.plots.picture.canvas import Canvas, limits_kept, name_axes
+from rdens.plots.picture.curve import (
     NO_BARS,
     draw_atoms,
     draw_curve,
@@ -19,8 +21,6 @@ from rdens.densities.picture.line import (
     frame_heights,
     line_view,
 )
-from rdens.densities.picture.scales import log_heights
-from rdens.plots.line_data import draw_bars, draw_histogram, draw_steps, mark_hidden
 
 BAND_POINTS = 150  # a band is smoother than its curve, and each of its points may cost a refit's evaluation
 AT_RISK = 5  # a hazard is drawn while this many observations remain; it is unbounded at a fit's end

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
-from rdens.problem import Problem
+from rdens.problem.convex import Problem
+from rdens.problem.spaces.base import Fit, Space
 from rdens.solvers.options import Options
-from rdens.spaces.base import Fit, Space
 
 STRIDE = 2.0  # in log lam, while looking for a bracket
 FURTHEST = 200.0  # in log lam, above the guess

@@ -16,7 +16,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from rdens.arrays import Floats, Indices, kernel, leaf_kernel
+from rdens.numerics.arrays import Floats, Indices, kernel, leaf_kernel
 
 # Rows of the table that describes the sides.
 SIGN, ROOM, PART, TARGET = range(4)

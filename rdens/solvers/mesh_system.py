@@ -6,10 +6,10 @@ import numpy as np
 import qdldl
 from scipy import sparse
 
-from rdens.arrays import Floats, Indices, leaf_kernel
-from rdens.numerics.frontal import FrontalCholesky
-from rdens.numerics.mesh import Creases
-from rdens.numerics.simplex_integrals import add_hessian_product, hat_integrals
+from rdens.numerics.algebra.frontal import FrontalCholesky
+from rdens.numerics.arrays import Floats, Indices, leaf_kernel
+from rdens.numerics.mesh.meshes import Creases
+from rdens.numerics.mesh.simplex_integrals import add_hessian_product, hat_integrals
 from rdens.solvers import interior_point as ipm
 
 PROBES = 32  # the trace is then within about a quarter of its square root

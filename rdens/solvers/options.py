@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rdens.spaces.base import NATIVE_TOL, Fit
+from rdens.problem.spaces.base import NATIVE_TOL, Fit
 
 SAFETY = 0.01  # solvers aim this far inside the tolerance, since the certificate measures in its own way
 

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple
 
-from rdens.problem import Problem
+from rdens.problem.convex import Problem
+from rdens.problem.spaces.base import Fit, Space
+from rdens.problem.spaces.steps import has_tube
 from rdens.solvers.active_set.rounds import solve_active_set
 from rdens.solvers.budget import meet_budget
 from rdens.solvers.grid.attempts import grid_lams, solve_on_grid
 from rdens.solvers.options import Options
 from rdens.solvers.spline.fits import solve_splines, takes_splines
 from rdens.solvers.taut_string import solve_taut_string, string_lams
-from rdens.spaces.base import Fit, Space
-from rdens.spaces.steps import has_tube
 
 
 class Solver(NamedTuple):

@@ -9,12 +9,12 @@ import math
 
 import numpy as np
 
-from rdens.arrays import Flags, Floats, Indices, kernel
 from rdens.errors import NoSolutionError
-from rdens.problem import MAX_NODES, Problem
+from rdens.numerics.arrays import Flags, Floats, Indices, kernel
+from rdens.problem.convex import MAX_NODES, Problem
+from rdens.problem.spaces.base import Fit, Report
+from rdens.problem.spaces.steps import Steps, Tube, tube_of
 from rdens.solvers.options import Options
-from rdens.spaces.base import Fit, Report
-from rdens.spaces.steps import Steps, Tube, tube_of
 
 STRIDE = 64  # between the first gates of a large sample
 SPARSE_ROUNDS = 5  # after these, every gate is opened

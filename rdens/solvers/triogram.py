@@ -8,17 +8,17 @@ from typing import cast
 
 import numpy as np
 
-from rdens.arrays import Floats
+from rdens.numerics.arrays import Floats
 from rdens.numerics.family import RenyiFamily, log_drop
-from rdens.numerics.frame import magnification
-from rdens.numerics.simplex_integrals import anchored, log_power_mean
-from rdens.problem import Problem
+from rdens.numerics.mesh.frame import magnification
+from rdens.numerics.mesh.simplex_integrals import anchored, log_power_mean
+from rdens.problem.convex import Problem
+from rdens.problem.spaces.base import Fit, Report
+from rdens.problem.spaces.lattice import Triangles
+from rdens.problem.spaces.simplicial import BinnedMesh, Simplicial
 from rdens.solvers.interior_point import WEIGHT, interior_point
 from rdens.solvers.mesh_system import MeshSystem
 from rdens.solvers.options import Options
-from rdens.spaces.base import Fit, Report
-from rdens.spaces.lattice import Triangles
-from rdens.spaces.simplicial import BinnedMesh, Simplicial
 
 MAX_STEPS = 300  # ten times the usual
 FIRST_GAP = 0.1  # about what the best cone is off by

@@ -26,7 +26,7 @@ whatever_the_misfit <- function(code) suppressWarnings(code, classes = "rdens_Mi
 reopened <- function(object) {
   path <- tempfile(fileext = ".rds")
   saveRDS(object, path)
-  reticulate::py_run_string("import rdens.interop.r_handles as handles; handles._opened.clear()", local = TRUE)
+  reticulate::py_run_string("import rdens.interop.r.handles as handles; handles._opened.clear()", local = TRUE)
   readRDS(path)
 }
 

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from rdens.arrays import Floats, Indices, kernel, leaf_kernel
+from rdens.numerics.arrays import Floats, Indices, kernel, leaf_kernel
 from rdens.numerics.family import height
-from rdens.numerics.integrals import DIAGONAL, MASS, UPPER, knot_integrals
-from rdens.numerics.tents import data_masses, depth, knot_residual
+from rdens.numerics.line.integrals import DIAGONAL, MASS, UPPER, knot_integrals
+from rdens.numerics.line.tents import data_masses, depth, knot_residual
 
 
 @leaf_kernel

@@ -6,10 +6,10 @@ on binned cells, which are split only where a knot may hide, so the cost is abou
 
 import numpy as np
 
-from rdens.arrays import Floats, Indices, kernel
-from rdens.numerics.integrals import MASS, interpolate, knot_integrals
-from rdens.numerics.tents import (
-    Cells,
+from rdens.numerics.arrays import Floats, Indices, kernel
+from rdens.numerics.line.integrals import MASS, interpolate, knot_integrals
+from rdens.numerics.line.tents import (
+    Runs,
     coarse_cells,
     doubtful_cells,
     places_of,
@@ -17,11 +17,11 @@ from rdens.numerics.tents import (
     tent_masses,
     violation,
 )
-from rdens.problem import Problem
+from rdens.problem.convex import Problem
+from rdens.problem.spaces.base import Fit, Report
+from rdens.problem.spaces.knots import Knots
 from rdens.solvers.active_set.newton import newton
 from rdens.solvers.options import Options
-from rdens.spaces.base import Fit, Report
-from rdens.spaces.knots import Knots
 
 MAX_ROUNDS = 400  # each round can double the knots, so only cycling gets near this
 FINE_TUNING = 0.25  # cells are split once the worst tent holds less than this share of a cell's mass
@@ -104,7 +104,7 @@ def _gather(values: np.ndarray, places: Indices) -> np.ndarray:
 def _active_set(
     x: Floats, w: Floats, knots: Indices, u: Floats, rho: float, goal: float, maxiter: int
 ) -> tuple[Floats, Floats, float, int]:
-    cells: Cells = coarse_cells(x, w, knots)
+    cells: Runs = coarse_cells(x, w, knots)
     places = places_of(knots, cells.ends)
     # The unit that gives the starting density a mass of 1.
     span, fitted, unit = x[-1] - x[0], np.empty((u.size + 1, 3)), 0.0

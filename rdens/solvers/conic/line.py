@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from rdens.problem import Problem
+from rdens.problem.convex import Problem
+from rdens.problem.spaces.base import Fit
+from rdens.problem.spaces.grid import Grid
 from rdens.solvers.conic.program import Block, Program, g_sizes
 from rdens.solvers.grid.attempts import solve_on_grid
 from rdens.solvers.grid.pilot import flattened, pilot_drops
 from rdens.solvers.grid.stated import GridProblem
 from rdens.solvers.options import Options
-from rdens.spaces.base import Fit
-from rdens.spaces.grid import Grid
 
 
 def solve_line(problem: Problem, space: Grid, options: Options, lam: float | None) -> Fit:

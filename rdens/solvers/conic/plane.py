@@ -5,18 +5,18 @@ from typing import cast
 
 import numpy as np
 
-from rdens.arrays import Floats
 from rdens.data.sample import Sample
+from rdens.numerics.arrays import Floats
 from rdens.numerics.family import RenyiFamily, anchor, log_drops
-from rdens.numerics.frame import magnification
-from rdens.problem import Problem
-from rdens.regularizers import Concave
+from rdens.numerics.mesh.frame import magnification
+from rdens.problem.convex import Problem
+from rdens.problem.regularizers import Concave
+from rdens.problem.spaces.base import Fit
+from rdens.problem.spaces.hessians import BinnedHessians, HessianLattice
+from rdens.problem.spaces.simplicial import Simplicial
 from rdens.solvers.conic.program import Block, Program, g_sizes
 from rdens.solvers.options import Options
 from rdens.solvers.remesh.rounds import solve_by_remeshing
-from rdens.spaces.base import Fit
-from rdens.spaces.hessians import BinnedHessians, HessianLattice
-from rdens.spaces.simplicial import Simplicial
 
 LOWEST_PILOT = 0.03  # for alpha >= 1, whose tails on a grid can be far above those of the gridless fit
 DEEPEST_PILOT = 30.0  # in log f: a conic solver resolves nothing further down

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import cvxpy as cp
 import numpy as np
 
-from rdens.arrays import Floats
+from rdens.numerics.arrays import Floats
 from rdens.numerics.family import RenyiFamily
-from rdens.regularizers.terms import FINEST_POWER, Term, cvxpy_power
+from rdens.problem.regularizers.terms import FINEST_POWER, Term, cvxpy_power
+from rdens.problem.spaces.base import Report
 from rdens.solvers.conic.runner import run
 from rdens.solvers.options import Options
-from rdens.spaces.base import Report
 
 
 class Block(NamedTuple):

@@ -7,8 +7,8 @@ import cvxpy as cp
 import numpy as np
 
 from rdens.errors import ConvergenceError
+from rdens.problem.spaces.base import Report
 from rdens.solvers.options import Options
-from rdens.spaces.base import Report
 
 # Tight settings, the name of the iteration limit, and the tolerance that the certificate then holds.
 SETTINGS: dict[str, tuple[dict[str, Any], str, float]] = {

@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rdens.arrays import Floats
+from rdens.numerics.arrays import Floats
 from rdens.numerics.family import box_coxes
-from rdens.numerics.grid_operator import GridOperator
-from rdens.problem import Problem
-from rdens.regularizers.terms import Term, price_factor
+from rdens.numerics.line.grid_operator import GridOperator
+from rdens.problem.convex import Problem
+from rdens.problem.regularizers.terms import Term, price_factor
+from rdens.problem.spaces.base import Fit, Report
+from rdens.problem.spaces.grid import Grid
 from rdens.solvers.grid.node_rows import MassSystem, PoleSystem
 from rdens.solvers.grid.normal import NormalSystem, suits_normal_equations
 from rdens.solvers.grid.pilot import earlier_drops, flattened, pilot_drops, within_reach
@@ -19,8 +21,6 @@ from rdens.solvers.grid.stated import GridProblem
 from rdens.solvers.grid.system import POLE_FROM, SHARE, GridSystem
 from rdens.solvers.interior_point import NEAR_GOAL, System, interior_point
 from rdens.solvers.options import Options
-from rdens.spaces.base import Fit, Report
-from rdens.spaces.grid import Grid
 
 QUICK_TRY, WARM_TRY, FIRST_TRY, LATER_TRIES = 30, 60, 120, 800  # steps; one that will work takes about 15
 WARM_GAP, COLD_GAP = 0.01, 0.1  # the first duality gap, about what such a start is off by

@@ -5,8 +5,8 @@ The multipliers y of these rows are masses. They follow those of D, and are elim
 
 import numpy as np
 
-from rdens.arrays import Floats
-from rdens.numerics.differences import ROW_ROUNDING
+from rdens.numerics.arrays import Floats
+from rdens.numerics.line.differences import ROW_ROUNDING
 from rdens.solvers.grid.system import CELL, CURVATURE, HEIGHT, RESIDUAL, SHARE, GridSystem
 
 

@@ -8,8 +8,8 @@ the condition number of D, so it is only a first try, for problems where that le
 
 import numpy as np
 
-from rdens.arrays import Floats, kernel, leaf_kernel
-from rdens.regularizers.terms import Term
+from rdens.numerics.arrays import Floats, kernel, leaf_kernel
+from rdens.problem.regularizers.terms import Term
 from rdens.solvers.grid.system import CURVATURE, RESIDUAL, GridSystem
 
 LARGEST_CONDITION = 2e7  # of D, about nodes^order / 4; its square leaves a digit or two, which steps refine

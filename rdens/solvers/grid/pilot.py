@@ -7,14 +7,14 @@ import math
 
 import numpy as np
 
-from rdens.arrays import Floats, kernel
-from rdens.numerics.differences import ROW_ROUNDING
+from rdens.numerics.arrays import Floats, kernel
 from rdens.numerics.family import box_coxes, log_drops
-from rdens.numerics.integrals import interpolate
-from rdens.numerics.search import locate
+from rdens.numerics.line.bisection import locate
+from rdens.numerics.line.differences import ROW_ROUNDING
+from rdens.numerics.line.integrals import interpolate
+from rdens.problem.spaces.base import Fit
 from rdens.solvers.active_set.rounds import concave_knots
 from rdens.solvers.grid.stated import GridProblem
-from rdens.spaces.base import Fit
 
 USABLE_DROP = 30.0  # a start whose mean log-density is further down than this is worse than none
 PILOT_GOAL = 1e-5  # the interior-point method starts from a gap far above this anyway

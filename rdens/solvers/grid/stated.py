@@ -5,14 +5,14 @@ from typing import Self
 
 import numpy as np
 
-from rdens.arrays import Floats
 from rdens.errors import NoSolutionError
+from rdens.numerics.arrays import Floats
 from rdens.numerics.family import RenyiFamily, anchor
-from rdens.numerics.grid_operator import GridOperator
-from rdens.problem import Problem
-from rdens.regularizers.terms import Priced, Term
-from rdens.spaces.base import Fit, Report
-from rdens.spaces.grid import BinnedGrid, Grid
+from rdens.numerics.line.grid_operator import GridOperator
+from rdens.problem.convex import Problem
+from rdens.problem.regularizers.terms import Priced, Term
+from rdens.problem.spaces.base import Fit, Report
+from rdens.problem.spaces.grid import BinnedGrid, Grid
 
 
 @dataclass(eq=False)

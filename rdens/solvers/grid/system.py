@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rdens.arrays import Floats, kernel, leaf_kernel
-from rdens.numerics.banded import Factors, factorise, substitute
-from rdens.numerics.differences import Differences, apply, apply_transpose, residual_size
+from rdens.numerics.algebra.banded import Factors, factorise, substitute
+from rdens.numerics.arrays import Floats, kernel, leaf_kernel
 from rdens.numerics.family import box_cox, box_coxes, height
-from rdens.numerics.grid_operator import GridOperator
+from rdens.numerics.line.differences import Differences, apply, apply_transpose, residual_size
+from rdens.numerics.line.grid_operator import GridOperator
+from rdens.problem.spaces.grid import BinnedGrid
 from rdens.solvers import interior_point as ipm
-from rdens.spaces.grid import BinnedGrid
 
 # Rows of the table of nodes. SHARE is the part of the duality gap that the rows near a node are allowed.
 DATA, CELL, HEIGHT, BASE, RESIDUAL, ROUNDING, CURVATURE, NODE_SCALE, SHARE, MOVED, MOVED_ROUNDING = range(11)

@@ -16,11 +16,11 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import cKDTree
 
-from rdens.arrays import Floats, Indices
 from rdens.errors import ConvergenceError
-from rdens.numerics.hull import Hull
-from rdens.numerics.simplex_integrals import hat_masses, log_power_mean
-from rdens.solvers.remesh.cloud import STEEPEST, UNTRIANGULATED
+from rdens.numerics.arrays import Floats, Indices
+from rdens.numerics.mesh.hull import Hull
+from rdens.numerics.mesh.simplex_integrals import hat_masses, log_power_mean
+from rdens.solvers.remesh.nodes import STEEPEST, UNTRIANGULATED
 from rdens.solvers.remesh.tally import Tally
 
 # A rate is the step in log f at a point whose mass is off by its whole weight.

@@ -7,10 +7,10 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
-from rdens.arrays import Floats, Indices
-from rdens.numerics.hull import TWINS, Hull
-from rdens.solvers.remesh.cloud import Cloud
-from rdens.spaces.proof import pooled
+from rdens.numerics.arrays import Floats, Indices
+from rdens.numerics.mesh.hull import TWINS, Hull
+from rdens.problem.spaces.proof import pooled
+from rdens.solvers.remesh.nodes import Cloud
 
 MOST_NODES, POOLED_NODES = 50_000, 20_000  # more points are pooled, which costs about 2e-4 in the plane
 

@@ -6,20 +6,20 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from rdens.arrays import Floats, Indices
 from rdens.certificate import certify
 from rdens.certificate.proof import proven
-from rdens.numerics.frame import magnification
-from rdens.problem import Problem
-from rdens.progress import progress_bar
-from rdens.solvers.remesh.cloud import Cloud
+from rdens.numerics.arrays import Floats, Indices
+from rdens.numerics.mesh.frame import magnification
+from rdens.numerics.progress import progress_bar
+from rdens.problem.convex import Problem
+from rdens.problem.spaces.base import Fit
+from rdens.problem.spaces.proof import Proof
+from rdens.problem.spaces.triangulation import Triangulation
 from rdens.solvers.remesh.descent import Descent
+from rdens.solvers.remesh.nodes import Cloud
 from rdens.solvers.remesh.pooling import pool
 from rdens.solvers.remesh.schedule import Schedule
 from rdens.solvers.remesh.tally import Tally, balance
-from rdens.spaces.base import Fit
-from rdens.spaces.proof import Proof
-from rdens.spaces.triangulation import Triangulation
 
 MOST_ENTRIES = 2e7  # of a stage's Hessians, for another to follow; the last then take under 500 MB
 AIM = 0.9  # of the goal, leaving the rest for the last residual and the estimate's error

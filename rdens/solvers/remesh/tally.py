@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
-from rdens.arrays import Floats, Indices, leaf_kernel
-from rdens.numerics.mesh import vertex_codes
-from rdens.numerics.simplex_integrals import add_hessian_product, hat_integrals, hat_masses
+from rdens.numerics.arrays import Floats, Indices, leaf_kernel
+from rdens.numerics.mesh.meshes import vertex_codes
+from rdens.numerics.mesh.simplex_integrals import add_hessian_product, hat_integrals, hat_masses
 
 NEWTON_STEPS = 40  # a point that few triangulations hold takes a step for each doubling of its height
 SLOW = 0.2  # a step that leaves more than this share of the error calls for a fresh Hessian

@@ -8,7 +8,7 @@ that long empty tails do not spoil the conditioning.
 
 from typing import NamedTuple
 
-from rdens.arrays import Floats, Indices, leaf_kernel
+from rdens.numerics.arrays import Floats, Indices, leaf_kernel
 
 WIDTH = 3  # the most functions that are not 0 at one node; lower orders leave the last ones at 0
 

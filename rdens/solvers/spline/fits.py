@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from rdens.arrays import Floats, kernel
-from rdens.problem import Problem
+from rdens.numerics.arrays import Floats, kernel
+from rdens.problem.convex import Problem
+from rdens.problem.spaces.base import Fit, Report
+from rdens.problem.spaces.grid import Grid
 from rdens.solvers.grid.attempts import solve_on_grid
 from rdens.solvers.grid.stated import GridProblem
 from rdens.solvers.options import Options
 from rdens.solvers.spline.newton import REACH, SIGNS, WIDTHS, Accuracy, H, Line, U, improve
-from rdens.spaces.base import Fit, Report
-from rdens.spaces.grid import Grid
 
 ROUGH = Accuracy(1e-4, 0.05)  # enough to find the knots on the way down to a lam
 EXACT = Accuracy(1e-15, 1e-11)

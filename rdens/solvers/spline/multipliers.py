@@ -4,7 +4,7 @@ Running sums undo D', but they multiply rounding by the square of the distance c
 at each knot, where h is known: what they miss at the next knot is put down to a tiny mass at this one.
 """
 
-from rdens.arrays import Floats, Indices, leaf_kernel
+from rdens.numerics.arrays import Floats, Indices, leaf_kernel
 
 Sums = tuple[float, float, float]
 

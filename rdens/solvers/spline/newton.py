@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rdens.arrays import Floats, kernel, leaf_kernel
+from rdens.numerics.arrays import Floats, kernel, leaf_kernel
 from rdens.solvers.spline.basis import WIDTH, Basis, build, from_jumps, to_jumps
 from rdens.solvers.spline.multipliers import multipliers
 

@@ -1,0 +1,1 @@
+"""The Python side of the R package, and fits as R objects."""

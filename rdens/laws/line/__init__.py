@@ -1,0 +1,1 @@
+"""Densities on the line that are made of pieces."""

@@ -1,0 +1,101 @@
+"""The law of a new point: a fit, with tails that give room to what the sample has not shown."""
+
+from collections.abc import Sequence
+from typing import cast
+
+import numpy as np
+from scipy.spatial import ConvexHull, QhullError
+
+from rdens.data.observations import Ends, Observations
+from rdens.data.sample import Sample
+from rdens.laws.law import Law, UnivariateLaw
+from rdens.laws.line.piecewise import PiecewiseLaw
+from rdens.laws.mixed import mixture_of
+from rdens.laws.space.student import Student, student_law
+from rdens.laws.tails import INDEX, Restricted, Tail
+from rdens.laws.walls import Walls
+from rdens.numerics.arrays import Floats
+from rdens.numerics.mesh.frame import robust_scatter
+
+# The observations' worth of mass that is spread evenly between the tails, for gaps where the fit vanishes.
+# A tenth costs the other points little, and scores a point in a gap only 2.3 below a whole one.
+FLOOR = 0.1
+# A tail starts at the fit's height, but no lower than one observation's mass over STRETCH times the length
+# that holds the fit's last LAST observations: a fit that ends near 0 would give a tail of absurd width.
+STRETCH, LAST = 2.0, 5
+# The t's share, in observations for each corner of the hull: about a third of it falls inside the hull.
+PER_CORNER = 1.5
+MOST_OUTSIDE = 0.9  # the t's greatest share, reached where nearly every point is a corner of the hull
+
+
+def predictive_law(law: Law, sample: Sample, bounds: Sequence[Ends]) -> Law:
+    """`law`, fitted to `sample`, made positive everywhere within `bounds`; in a mixture, part by part."""
+    walls = [Walls.at(*ends) for ends in bounds]
+
+    def widened(part: Law, share: Sample) -> Law:
+        if isinstance(part, UnivariateLaw):
+            return _with_tails(part, share, walls[0])
+        return _with_student(part, share, walls)
+
+    return law.rebuilt(widened, sample)
+
+
+def stand_in(law: Law, data: Observations) -> Sample:
+    """The sample to use for intervals, which show no extreme value: the middle of their fit."""
+    quartiles = cast(UnivariateLaw, law).ppf(np.array([0.25, 0.75]))
+    return Sample(quartiles, names=data.names, reduced=(round(data.nobs), data.effective_size))
+
+
+def _with_tails(law: UnivariateLaw, sample: Sample, walls: Walls) -> Law:
+    """A new point falls beyond each end of a sample with the chance 1 / (n + 1), whatever the density."""
+    mass = 1 / (max(sample.effective_size, 2) + 1)
+    points, weights = sample.distinct
+    # Rows of tiny weight do not count as the sample's ends.
+    inner = points[np.minimum(weights.cumsum(), weights[::-1].cumsum()[::-1]) >= mass / 2]
+    shares = np.array([mass, min(LAST * mass, 0.5)])
+    lower, upper = law.ppf(shares), law.isf(shares)
+    low, high = min(inner[0], lower[0]), max(inner[-1], upper[0])
+    body, floor = 1 - (2 + FLOOR) * mass, FLOOR * mass / (high - low)
+    heights = body * law.pdf(np.array([low, high])) / Restricted(law, low, high).mass + floor
+    tails = []
+    for start, wall, height, inward in zip((low, high), walls, heights, (lower[1], upper[1]), strict=True):
+        length = STRETCH * abs(start - inward) or np.inf
+        tails.append(_tail(law, start, wall, INDEX * min(mass / height, length), mass))
+    low, high = (wall if tail is None else tail.start for wall, tail in zip(walls, tails, strict=True))
+    kept = Restricted(law, low, high)
+    even = PiecewiseLaw(np.array([low, high]), np.zeros(1), np.zeros(1), 0.0)
+    parts: list[Law] = [kept, even, *filter(None, tails)]
+    return mixture_of(parts, np.array([body, FLOOR * mass, *(mass * t.mass for t in tails if t)]))
+
+
+def _tail(law: UnivariateLaw, start: float, wall: float, spread: float, mass: float) -> Tail | None:
+    """None where the fit itself reaches the wall, at least as high as the tail would."""
+    if start == wall:
+        return None
+    tail, at_wall = Tail(start, wall, spread), np.array([wall])
+    reached = np.isfinite(wall) and law.logpdf(at_wall) >= tail.logpdf(at_wall) + np.log(mass * tail.mass)
+    return None if reached else tail
+
+
+def _with_student(law: Law, sample: Sample, walls: list[Walls]) -> Law:
+    """A new point falls outside the hull about as often as the sample's own points are its corners.
+
+    A t takes that share. It has the fit's robust centre and shape, and the size that suits the corners.
+    """
+    size, (points, weights) = sample.effective_size, sample.distinct
+    centre, root = robust_scatter(*law.quadrature())
+    sizes = np.abs(root).max(axis=1)
+    kept = points[weights >= min(0.5 / size, weights.max())]
+    corners = _corners(np.linalg.solve(root / sizes[:, None], ((kept - centre) / sizes).T).T)
+    stretch = max(float(np.median(np.hypot.reduce(corners, axis=1))) / np.sqrt(law.ndim), 1.0)
+    low, high = np.array(walls).T
+    share = min(PER_CORNER * len(corners) / (size + 1), MOST_OUTSIDE)
+    t = student_law(Student(centre, stretch * root, INDEX, low, high), law.ndim)
+    return mixture_of([law, t], np.array([1 - share, share]))
+
+
+def _corners(points: Floats) -> Floats:
+    try:
+        return points[ConvexHull(points, qhull_options="Qt Q12").vertices]
+    except QhullError:  # too few points to fill the space, so all are on its boundary
+        return points

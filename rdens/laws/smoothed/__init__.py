@@ -1,0 +1,1 @@
+"""Fits convolved with a Gaussian."""

@@ -1,0 +1,1 @@
+"""Densities in two or more dimensions."""

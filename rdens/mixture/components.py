@@ -1,0 +1,66 @@
+"""Which start a mixture is fitted from, and how many components it ends with."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from rdens.errors import ConvergenceError, NoSolutionError
+from rdens.mixture.clusters import chance_gain
+from rdens.mixture.em import EM, Collapse
+from rdens.mixture.estimate import MixtureEstimate
+from rdens.mixture.repairs import with_a_core
+from rdens.mixture.start import starts
+
+# A cluster keeps its one component unless the mixture misplaces this much probability. That is about how
+# far a lognormal, or a t with 2 degrees of freedom, is from the log-concave class.
+POOR_FIT = 0.1
+MOST_ADDED = 8  # each halves the part that fits badly, so these reach a peak that holds under 1%
+BETTER = 0.95  # an added component must cut the misfit to this share, which is more than chance does
+
+
+def fit_mixture(
+    em: EM, count: int | None, rng: np.random.Generator, advance: Callable[[str], None]
+) -> MixtureEstimate:
+    """From the first start at which no component collapses. A `count` of None is left to the data."""
+    failure: Exception = NoSolutionError(
+        "From every start, a component collapsed onto a few points or a plane. "
+        "Use fewer components, or remove heaps of tied values."
+    )
+    for start in starts(em.sample, count, rng):
+        try:
+            found = em.run(start, count is None, advance)
+        except ConvergenceError as error:
+            failure = error
+        except Collapse:
+            continue
+        else:
+            return found if count else _repaired(em, found, rng, advance)
+    raise failure
+
+
+def _repaired(
+    em: EM, found: MixtureEstimate, rng: np.random.Generator, advance: Callable[[str], None]
+) -> MixtureEstimate:
+    """Add components for as long as the mixture fits badly, and each makes it fit better."""
+    for _ in range(MOST_ADDED):
+        if not (found.misfit.rejected and found.misfit.distance > POOR_FIT):
+            break
+        larger = []
+        for start in (with_a_core(found, em.sample), next(starts(em.sample, len(found.parts) + 1, rng))):
+            with suppress(Collapse, ConvergenceError):
+                larger.append(em.run(start, True, advance))
+        if not (better := [mixture for mixture in larger if _is_better(mixture, found)]):
+            break
+        found = max(better, key=lambda mixture: mixture.history[-1])
+    return found
+
+
+def _is_better(larger: MixtureEstimate, found: MixtureEstimate) -> bool:
+    """The misfit is that of the worst place, so with several bad places only the likelihood shows a gain."""
+    data = found.statement.data
+    gain = (larger.history[-1] - found.history[-1]) * data.effective_size / data.nobs
+    # Above one dimension, a component gains much by chance, as its hull closes in on its points.
+    return larger.misfit.distance < BETTER * found.misfit.distance or (
+        data.ndim == 1 and gain > 2 * chance_gain(data.effective_size, 1)
+    )

@@ -1,0 +1,1 @@
+"""Banded and sparse algebra, operators and fixed points."""

@@ -1,0 +1,1 @@
+"""Grids, integrals and searches on the line."""

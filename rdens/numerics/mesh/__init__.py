@@ -1,0 +1,1 @@
+"""Meshes, hulls and integrals over simplices."""

@@ -1,0 +1,1 @@
+"""What is to be solved: the statement, the convex problem, its regularizers and its spaces."""

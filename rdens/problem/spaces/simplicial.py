@@ -1,0 +1,118 @@
+"""What the spaces above one dimension share: a mesh of simplices, the data binned on it, and its creases."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rdens.numerics.algebra.operators import Operator
+from rdens.numerics.arrays import Floats, Indices
+from rdens.numerics.mesh.frame import magnification, standardise
+from rdens.numerics.mesh.location import ROUNDING
+from rdens.numerics.mesh.meshes import Mesh
+from rdens.numerics.mesh.simplex_integrals import hat_integrals, log_power_mean
+from rdens.problem.convex import Problem
+from rdens.problem.spaces.base import Fit
+from rdens.problem.spaces.discrete import Discrete, DiscreteSpace
+
+MEAN_TOL = 1e-7  # binning keeps the mean, but long triangles cost it eight digits
+CHORD_SHARES = (0.1, 0.5)  # where chords are tested: beside a vertex, and far from both ends
+
+
+@dataclass(eq=False)
+class Simplicial(DiscreteSpace):
+    """`simplices` of `nodes`, whose geometry is read in the standard coordinates of `frame`.
+
+    A point outside the mesh by `margin` times its size counts as inside.
+    """
+
+    simplices: Indices
+    frame: Floats
+    margin: float = 0.0
+
+    @cached_property
+    def mesh(self) -> Mesh:
+        return Mesh(standardise(self.nodes, self.frame), self.simplices, self.margin)
+
+    @property
+    def pieces(self) -> Indices:
+        return self.simplices
+
+    def values_at(self, u: Floats, points: Floats) -> Floats:
+        """u at points in the data's units; beyond the mesh, u at the nearest part of its boundary."""
+        return self.mesh.interpolate(u, standardise(points, self.frame), extend=True)
+
+    def __getstate__(self) -> dict:
+        return {name: value for name, value in vars(self).items() if name in self.__dataclass_fields__}
+
+
+class BinnedMesh(Discrete):
+    """The distinct `points` in standard coordinates, shared out among the vertices.
+
+    Integrals run over `cells` with standard `volumes`: the simplices, or the vertices for a trapezoid rule.
+    """
+
+    def __init__(self, space: Simplicial, problem: Problem, cells: Indices, volumes: Floats) -> None:
+        rows, self.point_weights = problem.sample.distinct
+        self.space, self.mesh, self.points = space, space.mesh, standardise(rows, space.frame)
+        self.weights = self.mesh.bin(self.points, self.point_weights)
+        self.cells, self.volumes = cells, volumes
+
+    def keeps_the_mean(self) -> bool:
+        """False if a point lies outside the mesh, or was shared out wrongly."""
+        moved = np.abs(self.weights @ self.mesh.points[self.free] - self.point_weights @ self.points).max()
+        size = 1 + self.point_weights @ np.abs(self.points).sum(axis=1)
+        return bool(moved <= (MEAN_TOL + 10 * self.space.margin) * size)
+
+    def volumes_in(self, unit: float) -> Floats:
+        return self.volumes / (unit * magnification(self.space.frame))
+
+    def masses(self, fit: Fit) -> Floats:
+        return hat_integrals(fit.u[self.free], self.cells, self.volumes_in(fit.unit), fit.rho)[0]
+
+    def log_integral(self, fit: Fit) -> tuple[float, float]:
+        mean = log_power_mean(fit.u[self.free], self.cells, self.volumes, 0.0, fit.rho) - np.log(fit.unit)
+        volume = float(self.volumes_in(1.0).sum())
+        return volume, float(volume * mean)
+
+
+class CreaseOperator(Operator):
+    """A row for each inner facet: the jump in u's slope across it, scaled to unit norm.
+
+    `rounding_share` of a row's natural size may be rounding.
+    """
+
+    def __init__(self, mesh: Mesh, rounding_share: float = 0.0) -> None:
+        self.mesh, self.creases, self.rounding_share = mesh, mesh.creases, rounding_share
+        self.size = len(self.creases.vertices)
+
+    def apply(self, u: Floats) -> tuple[Floats, Floats]:
+        return self.creases.of(u), self.rounding_share * self.creases.sizes(1 + np.abs(u))
+
+    def transposed(self, h: Floats) -> tuple[Floats, Floats]:
+        size = len(self.mesh.points)
+        return self.creases.transposed(h, size), np.zeros(size)
+
+    def row_weights(self, p: float) -> Floats:
+        """In the plane, for p = 1: the sum over the edges of their length times the jump in slope."""
+        (vertices, coefficients), points = self.creases, self.mesh.points
+        edge, side = (points[vertices[:, k]] - points[vertices[:, 0]] for k in (1, 3))
+        twice_area = np.abs(edge[:, 0] * side[:, 1] - edge[:, 1] * side[:, 0])
+        return (edge**2).sum(axis=1) / (twice_area * coefficients[:, 3])
+
+    def distance(self, u: Floats, jumps: Floats, bases: Floats) -> float:
+        """The worst crease; and, since slivers can hide a fold from every crease, the worst seeded chord."""
+        sizes, points = 1 + np.abs(u), self.mesh.points
+        worst = np.max(-jumps / self.creases.sizes(sizes), initial=0.0)
+        others = np.random.default_rng(0).permutation(u.size)
+        for share in CHORD_SHARES:
+            along = self.mesh.interpolate(u, points + share * (points[others] - points), extend=True)
+            chord = u + share * (u[others] - u)
+            excess = along - chord - ROUNDING * sizes.max()  # beside a huge value, interpolation rounds
+            worst = max(worst, np.max(excess / (sizes + sizes[others])) - self._chord_allowance)
+        return float(worst)
+
+    @property
+    def _chord_allowance(self) -> float:
+        """Along a chord, the rounding of many creases adds up, and a margin shifts points at the boundary."""
+        return 1e-6 + 10 * self.mesh.margin
