@@ -50,3 +50,13 @@ def _kde1d(x, at):
     from pyvinecopulib.core import Kde1d
 
     return Kde1d().fit(x).pdf(at)
+
+
+def deft(x, at):
+    """Kinney's field theory, with its defaults; NaN where it fails."""
+    from suftware import ControlledError, DensityEstimator
+
+    try:
+        return DensityEstimator(x, num_posterior_samples=0).evaluate(at)
+    except (ControlledError, SystemExit):
+        return at * np.nan

@@ -7,8 +7,6 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rdens.choice.automatic import estimate_by_default
-from rdens.choice.estimation import estimate
 from rdens.data.containers import is_dask
 from rdens.data.intervals import Intervals
 from rdens.data.observations import Observations
@@ -19,7 +17,6 @@ from rdens.laws.law import UnivariateLaw
 from rdens.model import KDEConvex
 from rdens.numerics.arrays import Floats, Seed
 from rdens.numerics.checks import check_choice
-from rdens.numerics.line.panels import gauss_rule
 from rdens.problem.regularizers import Regularizer
 from rdens.results import KDEConvexResults
 from rdens.solvers.options import Options
@@ -50,11 +47,8 @@ class Comparison(Saveable):
     def auc(self) -> float:
         """The area under `roc`: the chance that a draw of x is above one of y, with ties counted as half."""
         first, second = self._laws
-        breaks = np.union1d(np.union1d(first.breaks(), second.breaks()), first.atoms[0])
-        points, weights = (part.ravel() for part in gauss_rule(breaks[:-1], breaks[1:]))
-        values, masses = second.atoms
-        at_atoms = masses @ (first.sf(values) + first.sf(np.nextafter(values, -np.inf))) / 2
-        return float(np.clip((weights * second.pdf(points)) @ first.sf(points) + at_atoms, 0, 1))
+        points, masses = second.rule(np.union1d(first.breaks(), first.jumps()))
+        return float(np.clip(masses @ (first.sf(points) + first.pmf(points) / 2), 0, 1))
 
     @property
     def statistic(self) -> float:
@@ -130,7 +124,7 @@ class Comparison(Saveable):
         before, rates = np.nextafter(at, -np.inf), first.sf(at)
         with np.errstate(invalid="ignore", divide="ignore"):
             shares = ((t - second.sf(at)) / (second.sf(before) - second.sf(at))).clip(0, 1)
-        rates = np.where(np.isin(at, second.atoms[0]), rates + shares * (first.sf(before) - rates), rates)
+        rates = np.where(second.pmf(at) > 0, rates + shares * (first.sf(before) - rates), rates)
         return np.where((t == 0) | (t == 1), t, rates)
 
     def __repr__(self) -> str:
@@ -191,9 +185,7 @@ class _Test:
 
     def __call__(self) -> PermutationTest:
         pooled = KDEConvex(_pooled_rows(self.samples), **_pooled_weights(self.samples), **self.options)
-        found = (estimate_by_default if pooled._is_bare else estimate)(
-            pooled._statement, Options(progress=False)
-        )
+        found = pooled._estimate(Options(progress=False))
         return permutation_test(found, len(self.samples[0].rows), self.plan)
 
 

@@ -6,9 +6,10 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from rdens.choice.advice import failure_advice, misfit_advice
-from rdens.choice.automatic import estimate_by_default
 from rdens.choice.estimate import Estimate
 from rdens.choice.estimation import estimate
+from rdens.choice.search import Choice, choose
+from rdens.choice.ties import read_ties
 from rdens.data.containers import is_dask
 from rdens.data.observations import Observations
 from rdens.data.reading import read_observations
@@ -16,9 +17,9 @@ from rdens.data.sample import Sample
 from rdens.errors import ConvergenceError, ConvergenceWarning, MisfitWarning
 from rdens.numerics.arrays import Floats
 from rdens.numerics.checks import as_count, as_number, check_choice
-from rdens.problem.arguments import state_model
+from rdens.problem.arguments import read_tie_options, state_model
 from rdens.problem.regularizers import Regularizer
-from rdens.problem.statement import Statement
+from rdens.problem.statement import NO_ATOMS, Statement
 from rdens.results import KDEConvexResults
 from rdens.solvers.options import Options
 
@@ -29,9 +30,9 @@ class KDEConvex:
     It minimises sum w g(X) + integral of psi(g) + J(D g) over a transform g of the density
     (Koenker and Mizera, 2010). A one-dimensional concave fit costs about one sort of the data.
 
-    The bare call, `KDEConvex(x).fit()`, gives the Hellinger fit, which has one mode. Where the data reject
-    that class it gives the fit that `select` chooses. Naming `alpha`, `regularizer`, `scale`, `grid`,
-    `method` or `solver` turns the choice off: the model is obeyed, and warns if the data reject it.
+    The bare call, `KDEConvex(x).fit()`, is `select(x).fit`: it reads the ties, and chooses the model. Naming
+    `alpha`, `regularizer`, `scale`, `grid`, `method` or `solver` turns the choice off: the model is obeyed,
+    and warns if the data reject it.
 
     Parameters
     ----------
@@ -54,6 +55,11 @@ class KDEConvex:
     grid
         A number of equally spaced nodes, or the nodes, for each axis. None fits without a grid where
         that is possible, and otherwise builds one that follows the data.
+    step
+        The lattice that the values were recorded on, such as 1 for counts: the fit is then discrete. 0 is
+        continuous. None lets the bare call read it from the data, and is 0 for a named model.
+    atoms
+        Values to give a point mass. None lets the bare call find them, and `()` forbids them.
     missing
         "raise" or "drop", for rows with NaN, NA or masked values.
 
@@ -77,6 +83,8 @@ class KDEConvex:
         freq_weights: ArrayLike | None = None,
         bounds: Any = None,
         grid: Any = None,
+        step: float | None = None,
+        atoms: ArrayLike | None = None,
         missing: str = "raise",
     ) -> None:
         self._is_bare = alpha is None and regularizer is None and scale is None and grid is None
@@ -94,7 +102,9 @@ class KDEConvex:
             grid = None if grid is None else data.rows
         else:
             data = read_observations(endog, weights, freq_weights, missing)
-        self._statement = state_model(data, alpha, regularizer, bounds, grid, scale)
+        self._ties = step, atoms = read_tie_options(step, atoms)
+        reading = read_ties(data, step or 0.0, NO_ATOMS if atoms is None else atoms)
+        self._statement = state_model(data, alpha, regularizer, bounds, grid, scale, reading)
 
     @classmethod
     def _of(cls, statement: Statement) -> "KDEConvex":
@@ -177,13 +187,19 @@ class KDEConvex:
         return self._fit(self._options(method, solver, tol, maxiter, start, progress))
 
     def _fit(self, options: Options, remedy: str | None = None) -> KDEConvexResults:
-        chooses = self._is_bare and options.method == "auto" and options.solver is None
-        found = (estimate_by_default if chooses else estimate)(self._statement, options)
+        found = self._estimate(options)
         results = self._checked(found, options)
         claims_to_fit = results.converged and not found.reason and self.regularizer.claims_a_class
         if claims_to_fit and found.misfit.rejected:
             warnings.warn(misfit_advice(found, remedy), MisfitWarning, stacklevel=3)
         return results
+
+    def _estimate(self, options: Options) -> Estimate:
+        chooses = self._is_bare and options.method == "auto" and options.solver is None
+        return self._choice(options).estimate if chooses else estimate(self._statement, options)
+
+    def _choice(self, options: Options, n_jobs: int | None = None) -> Choice:
+        return choose(self._statement, *self._ties, options, n_jobs)
 
     def _refit(self, options: Options) -> KDEConvexResults:
         """A fit that the package makes for itself: as stated, and never a warning of misfit."""

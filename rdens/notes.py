@@ -5,7 +5,9 @@ import numpy as np
 from rdens.certificate import Certificate
 from rdens.choice.estimate import Estimate
 from rdens.laws.distribution import Distribution
+from rdens.problem.statement import Statement
 
+MOST_LISTED = 8
 NARROW = 0.9  # of the data's standard deviation; 200 points in the plane reach about 0.95
 
 
@@ -15,11 +17,23 @@ def notes_on(found: Estimate, shown: Certificate | None = None) -> list[str]:
     return [*_on_model(found), *_on_narrowness(found), *on_certificate, *_on_lost_rows(found)]
 
 
+def on_reading(statement: Statement) -> list[str]:
+    """How the ties were read."""
+    reading, masses, notes = statement.reading, statement.atom_masses, []
+    if reading.discrete:
+        where = f"in steps of {reading.step:g}" if reading.step else "as a table of levels"
+        notes.append(f"The values were read as discrete, {where}, and pdf is the smooth curve behind them.")
+    if masses.size:
+        heaviest = np.sort(np.argsort(-masses, kind="stable")[:MOST_LISTED])
+        listed = ", ".join(f"{masses[k]:.3g} at {reading.atoms[k]:.6g}" for k in heaviest)
+        more = f", and {masses.size - MOST_LISTED} more" * (masses.size > MOST_LISTED)
+        notes.append(f"Point masses were set aside, and pdf is the rest: {listed}{more}.")
+    return notes
+
+
 def _on_model(found: Estimate) -> list[str]:
     notes = [found.reason] if found.reason else []
-    if (atoms := (found.statement.atoms, found.statement.atom_masses))[0].size:
-        listed = ", ".join(f"{mass:.3g} at {value:.6g}" for value, mass in zip(*atoms, strict=True))
-        notes.append(f"Point masses were set aside, and pdf is the rest: {listed}.")
+    notes += on_reading(found.statement)
     if found.statement.data.reduced is not None:
         notes.append("The data were binned chunk by chunk, and every figure is that of the binned data.")
     if scale := found.statement.scale.name:

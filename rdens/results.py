@@ -65,7 +65,8 @@ class KDEConvexResults(Distribution):
         return self._fit.space.shown(self._fit)
 
     def _curve(self) -> tuple[Floats, Floats]:
-        return self._fit.space.curve(self._law) if self.scale is None else self._law.curve()
+        is_plain = self.scale is None and self._statement.reading.lattice is None
+        return self._fit.space.curve(self._law) if is_plain else self._law.curve()
 
     @property
     def certificate(self) -> Certificate:
@@ -98,11 +99,16 @@ class KDEConvexResults(Distribution):
 
     @property
     def atoms(self) -> tuple[Floats, Floats]:
-        """The values that the automatic choice set aside as point masses, and their probabilities.
+        """The values that were set aside as point masses, and their probabilities.
 
         Both are usually empty. `cdf`, `ppf`, `rvs` and the moments include them; `pdf` is the rest.
         """
         return self._statement.atoms.copy(), self._statement.atom_masses.copy()
+
+    @property
+    def step(self) -> float:
+        """The step of the lattice that a discrete fit lives on, and otherwise 0."""
+        return self._statement.reading.step
 
     @property
     def nobs(self) -> float:
@@ -121,7 +127,7 @@ class KDEConvexResults(Distribution):
         knots = np.array(scale.inverse(nodes))
         for value in exact:  # the way there and back would move these by rounding
             knots[nodes == scale.forward(np.array([value]))] = value
-        return knots
+        return counting.lattice.nearest(knots) if (counting := self._statement.counting) else knots
 
     @property
     def simplices(self) -> Indices:

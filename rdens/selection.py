@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rdens.choice.automatic import choose_model
 from rdens.choice.candidates import Refitted
-from rdens.choice.evidence import gather
-from rdens.choice.interval_search import choose_for_intervals
+from rdens.choice.evidence import evidence_for
+from rdens.choice.folds import deal
 from rdens.choice.line_candidates import concave_candidate
-from rdens.choice.search import Choice, Effort, Row, compare, first_certified
+from rdens.choice.search import Choice, Row, certified_in_turn, compare
 from rdens.io.document import Record, Saveable
 from rdens.laws.distribution import as_generator
 from rdens.model import KDEConvex
@@ -22,6 +21,7 @@ from rdens.numerics.checks import as_count
 from rdens.numerics.family import RenyiFamily
 from rdens.problem.regularizers import Concave
 from rdens.results import KDEConvexResults
+from rdens.solvers.options import Options
 
 ALPHAS = (0.25, 0.5, 0.75, 1.0)
 MOST_FOLDS = 1000  # each costs a fit for every alpha, and far fewer are as good as leaving one out
@@ -135,19 +135,20 @@ def select(
     weights: ArrayLike | None = None,
     freq_weights: ArrayLike | None = None,
     bounds: Any = None,
+    step: float | None = None,
+    atoms: ArrayLike | None = None,
     missing: str = "raise",
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Selection:
     """Choose among shapes, penalties and scales by cross-validation, and return one certified fit.
 
-    The choice is deterministic, and does not depend on the order of the rows or on their unit. Values that
-    are far more common than their neighbours are set aside as the fit's `atoms`. Counts and ratings are read
-    as rounded. For those and for `Intervals`, a penalized likelihood takes the place of cross-validation.
+    The fit is that of the bare call, `KDEConvex(x).fit()`; this adds the table of candidates. The choice is
+    deterministic, and does not depend on the order of the rows or on their unit.
 
     Parameters
     ----------
-    endog, weights, freq_weights, bounds, missing
+    endog, weights, freq_weights, bounds, step, atoms, missing
         As for `KDEConvex`.
     n_jobs
         The number of processes, as in joblib. One dimension is too quick to gain from more than one.
@@ -161,11 +162,9 @@ def select(
     >>> fit.scale, fit.certificate.verify()
     ('log', True)
     """
-    statement = KDEConvex(
-        endog, weights=weights, freq_weights=freq_weights, bounds=bounds, missing=missing
-    )._statement
-    choice = choose_model(statement, n_jobs, progress)
-    return Selection._of(choice)
+    rows = {"weights": weights, "freq_weights": freq_weights, "bounds": bounds, "step": step, "atoms": atoms}
+    model = KDEConvex(endog, missing=missing, **cast(Any, rows))
+    return Selection._of(model._choice(Options(progress=progress), n_jobs))
 
 
 def select_alpha(
@@ -211,17 +210,14 @@ def select_alpha(
     orders = sorted({RenyiFamily(alpha).alpha for alpha in np.atleast_1d(alphas).tolist()})
     if not orders:
         raise ValueError("alphas is empty; give at least one order, or leave it out.")
-    handicaps = {alpha: ALPHA_PREFERENCE * (orders[-1] - alpha) for alpha in orders}
+    evidence = evidence_for(statement)
     candidates = [
-        concave_candidate(alpha, handicap)
+        concave_candidate(alpha, statement, evidence)
         if sample.ndim == 1 and orders[0] > 0
-        else Refitted(RenyiFamily(alpha), Concave(), statement.bounds, handicap=handicap)
-        for alpha, handicap in handicaps.items()
+        else Refitted(RenyiFamily(alpha), Concave(), statement.bounds)
+        for alpha in orders
     ]
-    if statement.data.exact:
-        evidence = gather(sample, find_atoms=False)
-        rows = compare(candidates, evidence, Effort(folds, as_generator(random_state), n_jobs, progress))
-        choice = first_certified(rows, sample, evidence.atoms, progress)
-    else:
-        choice = choose_for_intervals(statement, candidates, n_jobs, progress)
-    return AlphaSelection._of(choice)
+    rows = compare(candidates, evidence, deal(evidence, folds, as_generator(random_state)), n_jobs, progress)
+    prices = [ALPHA_PREFERENCE * (orders[-1] - alpha) / evidence.size for alpha in orders]
+    rows = [row._replace(score=row.loss + price) for row, price in zip(rows, prices, strict=True)]
+    return AlphaSelection._of(next(certified_in_turn(rows, statement, Options(progress=progress))))

@@ -1,17 +1,15 @@
 """The models that the choice is made among, and how each is tried on the evidence."""
 
 import math
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from rdens.choice.estimate import Estimate
-from rdens.choice.evidence import Evidence
+from rdens.choice.evidence import Evidence, Training
 from rdens.choice.folds import Folds
 from rdens.choice.problems import solve_problem
-from rdens.data.observations import Ends, Observations
+from rdens.data.observations import Ends
 from rdens.data.sample import Sample
 from rdens.data.scales import Scale
 from rdens.laws.predictive import predictive_law
@@ -26,58 +24,56 @@ FOLD_TOL = 1e-4  # above one dimension; a fold's score needs no more
 
 
 class Trial(NamedTuple):
-    """How a candidate did. `losses` has minus the log predictive density of each of the folds' tests.
+    """How a candidate did. `losses` has minus the log-likelihood of each of the folds' tests.
 
-    `charge` is added to their sum, in units of log-likelihood, for the candidate's complexity. `lam` is for
-    the evidence, and `path` has the rows that led to it.
+    `freedom` counts the numbers that its fit took from the data. `path` has the rows that led to its `lam`.
     """
 
-    candidate: "Candidate"
     losses: Floats
-    charge: float
-    freedom: float = math.nan
+    freedom: float
     lam: float | None = None
     path: Floats | None = None
 
 
 @dataclass(frozen=True)
-class Candidate(ABC):
-    """A model, whose lam may be left open. `handicap` is its charge before any fit, against simpler ones."""
+class Candidate:
+    """A model, whose lam may be left open. One that has no trial serves only when no other can."""
 
     family: RenyiFamily
     regularizer: Regularizer
-    bounds: tuple[Ends, ...]
+    span: tuple[Ends, ...]
     scale: Scale = PLAIN
-    handicap: float = 0.0
+    remark: str = ""
 
-    @abstractmethod
     def trial(self, evidence: Evidence, folds: Folds) -> Trial | None:
-        """None, a ValueError or a ConvergenceError puts the candidate out of the running."""
-
-    def stands_by(self, found: Estimate) -> bool:
-        """Whether its fit to the whole sample may be chosen, when the evidence was only a part of that."""
-        return True
+        """None, a ValueError or a ConvergenceError puts the candidate last."""
+        return None
 
     @property
     def description(self) -> str:
-        below, above = (end is not None and math.isinf(end) for end in self.bounds[0])
-        ends = ", open ends" if below and above else ", open below" * below + ", open above" * above
-        return self.regularizer.describe(self.family) + ends * (not self.regularizer.concave)
+        return self.regularizer.describe(self.family) + self.remark
 
-    def statement(self, data: Observations) -> Statement:
-        return Statement(data, self.family, self.regularizer, self.bounds, scale=self.scale)
+    def stated(self, asked: Statement, lam: float | None = None) -> Statement:
+        """This model for the data that were `asked` about."""
+        model = {"family": self.family, "regularizer": self.regularizer.settled(lam), "scale": self.scale}
+        return asked.with_model(span=self.span, **model)
+
+    def problem(self, evidence: Evidence, fold: Training | None = None) -> Problem:
+        """For points on the plain scale: all of them, or those of a fold."""
+        sample = evidence.sample
+        if fold is not None:
+            size = evidence.size * np.count_nonzero(fold.points) / fold.points.size
+            sample = replace(Sample(evidence.points, fold.points), reduced=(math.ceil(size), size))
+        return Problem(sample, self.family, self.regularizer, self.span)
 
 
 class Refitted(Candidate):
     """A model with no lam, in any dimension, which the ordinary solvers fit to each fold."""
 
     def trial(self, evidence: Evidence, folds: Folds) -> Trial:
-        options = Options(tol=None if evidence.sample.ndim == 1 else FOLD_TOL, progress=False)
-        losses = np.empty(folds.tested.size)
-        size = evidence.size * (1 - 1 / max(len(folds), 2))
-        for fold, weights in enumerate(folds.training):
-            sample = Sample(evidence.points, weights, reduced=(math.ceil(size), size))
-            fit = solve_problem(Problem(sample, self.family, self.regularizer, self.bounds), options)
-            law, tests = predictive_law(fit.law(), sample, self.bounds), folds.tests(fold)
-            losses[tests] = -law.logpdf(evidence.places[folds.tested[tests]])
-        return Trial(self, losses, self.handicap)
+        options, losses = Options(tol=None if evidence.sample.ndim == 1 else FOLD_TOL, progress=False), []
+        for fold, tests in zip(folds.training, folds.tests, strict=True):
+            problem = self.problem(evidence, fold)
+            law = predictive_law(solve_problem(problem, options).law(), problem.sample, self.span)
+            losses.append(-law.logpdf(evidence.places[tests[tests < len(evidence.places)]]))
+        return Trial(np.concatenate(losses), 0.0)

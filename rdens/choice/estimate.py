@@ -8,16 +8,15 @@ import numpy as np
 
 from rdens.censoring.certificate import CensoredCertificate
 from rdens.certificate import Certificate
-from rdens.data.interval_sample import IntervalSample
 from rdens.data.sample import Sample
-from rdens.inference.censored_misfit import censored_misfit, kuiper_distance
+from rdens.inference.censored_misfit import censored_misfit, corner_distance
 from rdens.inference.kuiper import Misfit
 from rdens.inference.misfit import misfit_of
 from rdens.laws.law import Law, UnivariateLaw
 from rdens.problem.convex import Problem
 from rdens.problem.regularizers.base import Regularizer
 from rdens.problem.spaces.base import Fit
-from rdens.problem.statement import Statement
+from rdens.problem.statement import AS_GIVEN, Statement
 
 NOTABLE_TAIL = 0.005  # less mass than this beyond the data hardly moves the mean
 
@@ -52,8 +51,11 @@ class Estimate:
 
     @cached_property
     def misfit(self) -> Misfit:
-        """Atoms fit exactly and a scale changes no probability, so the convex problem's own data will do."""
-        return misfit_of(self.problem.sample, self.scaled_law)
+        """A scale changes no probability, so for data as they were given, the convex problem's will do."""
+        lattice = self.statement.reading.lattice
+        if self.statement.reading is AS_GIVEN:
+            return misfit_of(self.problem.sample, self.scaled_law)
+        return misfit_of(self.points.on(lattice) if lattice else self.points, self.law)
 
     @property
     def distance(self) -> float:
@@ -79,13 +81,7 @@ class Estimate:
 
     @cached_property
     def log_likelihood(self) -> float:
-        """A row at an atom counts with the atom's probability."""
-        statement, masses = self.statement, self.statement.atom_masses
-        data = statement.continuous
-        on_atoms = float(masses @ np.log(masses))
-        return statement.data.nobs * (
-            on_atoms + (1 - masses.sum()) * data.log_likelihood(self.law) / data.nobs
-        )
+        return self.statement.data.log_likelihood(self.law)
 
 
 class CensoredEstimate(Estimate):
@@ -104,14 +100,13 @@ class CensoredEstimate(Estimate):
 
     @cached_property
     def distance(self) -> float:
-        return kuiper_distance(*self.statement.data.empirical(), self.law)
+        return corner_distance(*self.statement.data.empirical(), self.law, self.statement.data.effective_size)
 
     @property
     def notes(self) -> list[str]:
         certificate = self.certificate
         data, name = self.statement.scaled, self.statement.data.empirical_name
         notes = [
-            *cast(IntervalSample, self.statement.data).notes,
             "The problem for intervals is not convex. The certificate covers the last convex fit of EM.",
             f"That fit is self-consistent to {certificate.inconsistency:.1e}, "
             f"against a limit of {certificate.inconsistency_tol:.0e}.",

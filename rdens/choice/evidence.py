@@ -1,4 +1,4 @@
-"""A sample as tuning sees it: without its atoms, thinned if it is large, and with its ties spread.
+"""Observations as a choice sees them: thinned if they are many, with ties spread and intervals on nodes.
 
 Fits are made to the `points`, ties and all, as the final fit will be. They are scored at the `places`.
 """
@@ -7,31 +7,45 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from rdens.data.heaps import LEAST_ATOM, are_copies, rounding_cells, row_counts, spread, twin_groups
+from rdens.censoring.completion import NEAR
+from rdens.data.cells import CELLS_PER_SPREAD, Cells, place_nodes
+from rdens.data.heaps import LEAST_PEAK, are_copies, clumping, rounding_cells, row_counts, spread, twin_groups
+from rdens.data.interval_sample import IntervalSample
 from rdens.data.sample import Sample
+from rdens.data.spans import merge_spans
 from rdens.data.unrounded import even_picks
 from rdens.numerics.arrays import Floats, Indices
+from rdens.numerics.line.spreading import share_out
+from rdens.problem.statement import Statement
 
 # A large sample is thinned to this many points, or to this many times sqrt(n) if that is more. Then F_n moves
 # by a fraction of its own noise.
 KEPT, KEPT_PER_ROOT = 2000, 8.0
 KEPT_IN_CLOUD = 3000  # above one dimension, where the folds of so many points take a few seconds
+KEPT_ENDS = 300  # of intervals, which show less detail than points
 LEAST_SIZE = 8  # up to about this many observations, any knot is a spike on one of them
+
+
+class Training(NamedTuple):
+    """The weights of the exact rows at each point, and of each interval. Together they sum to 1."""
+
+    points: Floats
+    intervals: Floats
 
 
 @dataclass(eq=False)
 class Evidence:
-    """`points` are sorted and distinct. `lumps` has the weight at exactly each, less than its `weights` if it
-    stands for a run of others.
+    """`points` are sorted and distinct. `lumps` has the weight at exactly each, which is less than its whole
+    weight if it stands for a run of others. Any `intervals` run from one point to another.
 
-    Each place stands for `counts` rows at the point `owners`, which have
-    `shares` of the weight. `size` is the effective size of all these, and `rest` their share of the sample's
-    weight; the `atoms` have the remainder."""
+    Each place stands for `counts` rows at the point `owners`, which have `shares` of the weight. `size` is the
+    effective size of all the rows, and `rest` their share of the sample's weight; any `peaks` have the remainder.
+    """
 
     points: Floats
     lumps: Floats
@@ -41,17 +55,27 @@ class Evidence:
     counts: Floats
     size: float
     rest: float = 1.0
-    atoms: Floats = field(default_factory=lambda: np.empty(0))
+    peaks: Floats = field(default_factory=lambda: np.empty(0))
+    intervals: Cells | None = None
+
+    @cached_property
+    def whole(self) -> Training:
+        exact = np.asarray(np.bincount(self.owners, self.shares, len(self.points)), float)
+        return Training(exact, np.empty(0) if self.intervals is None else self.intervals.weights)
 
     @cached_property
     def weights(self) -> Floats:
-        """Of the points."""
-        return np.asarray(np.bincount(self.owners, self.shares), float)
+        """Of the points, with each interval spread evenly over its cells."""
+        if self.intervals is None:
+            return self.whole.points
+        return self.whole.points + self.intervals.spread(np.ones((self.points.size - 1, 2))).weights
 
     @cached_property
     def sample(self) -> Sample:
         """The points."""
-        return Sample(self.points, self.weights, reduced=(round(self.counts.sum()), self.size))
+        return Sample(
+            self.points, self.weights, reduced=(round(max(self.counts.sum(), self.size)), self.size)
+        )
 
     @property
     def is_thinned(self) -> bool:
@@ -61,57 +85,126 @@ class Evidence:
     @property
     def observations(self) -> float:
         """How many distinct values a fit has to go on, less the first few, which only fix its moments."""
-        return min(len(self.points), self.size - LEAST_SIZE)
+        return min(
+            int(np.count_nonzero(self.whole.points)) + self.whole.intervals.size, self.size - LEAST_SIZE
+        )
 
     def quantiles(self, levels: Floats) -> Floats:
-        """Of the places."""
-        order = self.places.argsort(kind="stable")
-        shares = self.shares[order]
-        return np.interp(levels, shares.cumsum() - shares / 2, self.places[order])
+        """Of the places, or if there are intervals of the points."""
+        places, shares = (self.places, self.shares) if self.intervals is None else self.sample.distinct
+        order = places.argsort(kind="stable")
+        return np.interp(levels, shares[order].cumsum() - shares[order] / 2, places[order])
 
     def mapped(self, forward: Callable[[Floats], Floats]) -> Self:
         """On another scale, where rounding may make neighbouring points equal."""
         return replace(self, points=forward(self.points), places=forward(self.places))
+
+    def completed(self, training: Training, log_f: Floats) -> Floats:
+        """The E-step: the weights of the points, under a fit with this log-density at them."""
+        assert self.intervals is not None
+        return (
+            training.points
+            + replace(self.intervals, weights=training.intervals).spread(self._masses(log_f)).weights
+        )
+
+    def chances(self, log_f: Floats) -> Floats:
+        """The probability of each interval, under a fit with this log-density at the points."""
+        cells, masses = cast(Cells, self.intervals), self._masses(log_f).sum(axis=1)
+        return share_out(masses, cells.starts, cells.stops, cells.weights)[0]
+
+    def _masses(self, log_f: Floats) -> Floats:
+        """By the trapezoid rule. None is quite 0, since EM never returns weight to where there is none."""
+        f = np.exp(log_f.clip(-200, 200))
+        return np.column_stack((f[:-1], f[1:])) * np.diff(self.points)[:, None] / 2
 
 
 _KNOWN: WeakKeyDictionary[Sample, Evidence] = WeakKeyDictionary()
 
 
 def evidence_of(sample: Sample) -> Evidence:
-    """Computed once for each sample, since its grid and its lam both need it."""
+    """For a named penalty. It is computed once for each sample, since its grid and its lam both need it."""
     if sample not in _KNOWN:
         _KNOWN[sample] = gather(sample)
     return _KNOWN[sample]
 
 
-def gather(sample: Sample, *, find_atoms: bool = True) -> Evidence:
-    """Above one dimension no atoms are set aside, and the places are the points."""
+def evidence_for(asked: Statement) -> Evidence:
+    """For the search."""
+    data, lattice = asked.unscaled, asked.reading.lattice
+    if isinstance(data, IntervalSample):
+        return _of_intervals(data)
+    return gather(data.points(), lattice.step if lattice else 0.0)
+
+
+def gather(sample: Sample, step: float | None = None) -> Evidence:
+    """With the `step` that the ties were read to have, clumps count for less. Ties on a lattice need no spreading.
+
+    With None the ties were not read, and a lone peak is left out, since it would draw lam down without end.
+    """
     (points, weights), size = sample.distinct, sample.effective_size
     counts = row_counts(sample)
     if sample.ndim > 1:
         return _of_cloud(points, weights, np.maximum(counts.round(), 1), size)
-    atoms, widths, rest = points[:0], np.zeros(points.size), 1.0
+    peaks, widths, rest = points[:0], np.zeros(points.size), 1.0
     kept, most = max(KEPT, round(KEPT_PER_ROOT * math.sqrt(size))), counts.max()
-    hidden = points.size > LEAST_ATOM * kept and most < LEAST_ATOM  # thinning leaves no trace of such ties
+    hidden = points.size > LEAST_PEAK * kept and most < LEAST_PEAK  # thinning leaves no trace of such ties
     if not hidden and ((groups := twin_groups(points)).size < points.size or most > 1):
         merged = [np.add.reduceat(values, groups) for values in (weights, counts)]
-        widths, is_atom = rounding_cells(points[groups], merged[1], find_atoms=find_atoms)
-        atoms = points[is_atom.repeat(np.diff(groups, append=points.size))]
-        points, widths, weights, counts = (values[~is_atom] for values in (points[groups], widths, *merged))
+        widths, is_peak = rounding_cells(points[groups], merged[1], find_peaks=step is None)
+        peaks = points[is_peak.repeat(np.diff(groups, append=points.size))]
+        points, widths, weights, counts = (values[~is_peak] for values in (points[groups], widths, *merged))
         rest = float(weights.sum())
         weights, size = weights / rest, max(min(round(size * rest, 6), counts.sum()), 2.0)
-        if sample.reduced is None and are_copies(
-            points, counts, widths
-        ):  # then each value is one observation
+        if sample.reduced is None and are_copies(points, counts, widths):  # each value is one observation
             size, counts, widths = min(size, 1 / float(weights @ weights)), np.ones(points.size), 0 * widths
+    if step is not None and (step or sample.reduced is None):
+        size = max(size / clumping(points, counts, step), 2.0)
     lumps = weights
     if points.size > (kept if sample.reduced is None else min(kept, max(2 * size, 20))):
         middles, weights = _thinned(weights, size, kept)
         points, widths, lumps, counts = points[middles], widths[middles], lumps[middles], weights * size
     counts = np.maximum(counts.round(), 1)
-    owners, places, parts = spread(points, counts, widths)
+    owners, places, parts = spread(points, counts, widths * (not step))
     return Evidence(
-        points, lumps, owners, places, (weights / counts)[owners] * parts, parts, size, rest, atoms
+        points, lumps, owners, places, (weights / counts)[owners] * parts, parts, size, rest, peaks
+    )
+
+
+def _of_intervals(data: IntervalSample) -> Evidence:
+    """An interval that is shorter than a cell is the point that it tends to."""
+    data.check()
+    (rows, weights), (centre, scale) = data.weighted, data.sketch.centre_and_spread
+    lower, upper = data.ends_of(rows)
+    with np.errstate(invalid="ignore"):
+        middles = lower + (upper - lower) / 2
+        narrow = CELLS_PER_SPREAD * (upper - lower) < np.hypot(scale, middles - centre)
+    narrow &= np.isfinite(middles)
+    weights = np.full(narrow.size, 1 / narrow.size) if weights is None else weights
+    counts = weights * data.nobs if data.counted else weights
+    share, exact = weights[narrow].sum(), Sample(middles[narrow], counts[narrow], data.counted)
+    none = np.empty(0)
+    found = (
+        gather(exact, 0.0)
+        if narrow.any()
+        else Evidence(none, none, none.astype(np.int64), none, none, none, 0.0)
+    )
+    if narrow.all():
+        return found
+    spans = merge_spans(lower[~narrow], upper[~narrow], weights[~narrow], KEPT_ENDS)
+    nodes = np.union1d(
+        found.points, place_nodes(data.sketch, *data.sketch.reach(NEAR), cut_tails=True, spans=spans)
+    )
+    cells = Cells.of(spans._replace(weights=spans.weights * (1 - share)), nodes)
+    at, lumps = nodes.searchsorted(found.points), np.zeros(nodes.size)
+    lumps[at] = found.lumps * share
+    return replace(
+        found,
+        points=nodes,
+        lumps=lumps,
+        owners=at[found.owners],
+        shares=found.shares * share,
+        size=data.effective_size,
+        intervals=cells,
     )
 
 

@@ -24,6 +24,7 @@ from rdens.solvers.table import is_gridless, solve
 CELLS = 200  # for shapes, whose knots are added as well
 # For penalties, this times n^(1/5): several cells to the finest feature that a fit can support.
 CELLS_PER_ROOT, FEWEST_CELLS, MOST_CELLS = 30, 70, 1000
+MOST_POINTS = 300  # of a lattice, that all become nodes
 WINDOWS = 8  # between two of the coarse quantiles, in which small clusters are looked for
 FINE_LEVELS = np.linspace(0, 1, WINDOWS * (LEVELS.size - 1) + 1)
 # A cluster is this many observations, denser than their surroundings by more than chance explains.
@@ -40,20 +41,28 @@ REFINEMENTS = 3  # each narrows the cell at a spike 150 times
 
 def penalty_grid(problem: Problem, evidence: Evidence | None = None) -> Grid:
     """A grid that follows the data, with their ties spread. It does not depend on lam."""
+    counting, (low, high) = problem.counting, problem.domain[0]
+    if (
+        counting
+        and np.ptp(ends := counting.lattice.index(counting.points(np.array([low, high])))) < MOST_POINTS
+    ):
+        return Grid(counting.scale.forward(counting.lattice.value(np.arange(ends[0], ends[1] + 1))))
     evidence = evidence or evidence_of(problem.sample)
     cells = round(min(max(CELLS_PER_ROOT * evidence.size**0.2, FEWEST_CELLS), MOST_CELLS))
     fine = evidence.quantiles(FINE_LEVELS)
     # Quantiles with only a few observations between them would refine the grid at chance coincidences.
     quantiles = fine[:: WINDOWS * 2 ** min(max(math.ceil(math.log2(FEW / evidence.size)), 0), 4)]
     spots = _small_clusters(fine, evidence.size)
-    if (
-        evidence.atoms.size
-    ):  # no finer than the bulk, so that an atom becomes a peak but leaves the rest alone
+    if evidence.peaks.size:  # no finer than the bulk, so that it leaves the rest alone
         step = np.diff(quantiles).min() * (quantiles.size - 1) / cells
-        spots = np.hstack((spots, [evidence.atoms, np.full(evidence.atoms.size, step)]))
+        spots = np.hstack((spots, [evidence.peaks, np.full(evidence.peaks.size, step)]))
     _check_reach(problem, quantiles)
     finest = FINEST_STEPS[max(term.order for term in problem.regularizer.terms())]
-    nodes = graded_nodes([quantiles], *problem.domain[0], cells, spots, finest)
+    nodes = graded_nodes([quantiles], low, high, cells, spots, finest)
+    if counting:
+        holes = counting.lattice.nearest(counting.holes)
+        nodes = counting.scale.forward(np.union1d(counting.points(nodes), holes))
+        return Grid(nodes[(low <= nodes) & (nodes <= high)])
     _check_resolved(nodes, fine, evidence.size)
     return grid_for(problem, nodes)
 

@@ -37,17 +37,16 @@ AT_WALL = 1e-4  # of lam: h is this near the wall of its tube only where the fit
 
 
 class Likelihood:
-    """The log-likelihood of each distinct observation, with exact ties spread and `atoms` left out."""
+    """The log-likelihood of each distinct observation, with exact ties spread and lone peaks left out."""
 
     def __init__(self, data: IntervalSample) -> None:
         (lower, upper, weights), self.size = data.spans, data.effective_size
         exact, (low, high) = lower == upper, data.extent[0]
-        places, shares, self.atoms = lower[exact], weights[exact], np.empty(0)
+        places, shares = lower[exact], weights[exact]
         if places.size > 2:
             total = shares.sum()
             counts = max(round(total * data.nobs), 2), max(total * self.size, 2.0)
             evidence = evidence_of(Sample(places, shares, True, reduced=counts))
-            self.atoms = evidence.atoms
             places, shares = evidence.places, evidence.shares * (total * evidence.rest)
         ends = np.concatenate((places, lower[~exact])), np.concatenate((places, upper[~exact]))
         self._rows, self.shares = (
@@ -57,11 +56,8 @@ class Likelihood:
         widths = np.where(ends[0] == ends[1], 1.0, np.minimum(ends[1] - ends[0], high - low))
         self._floors = np.log(widths) - math.log(high - low) + math.log(FLOOR / self.size)
 
-    def terms(self, law: Any) -> Floats:
-        return np.maximum(self._rows.log_likelihoods(law), self._floors)
-
     def total(self, law: Any) -> float:
-        return self.size * float(self.shares @ self.terms(law))
+        return self.size * float(self.shares @ np.maximum(self._rows.log_likelihoods(law), self._floors))
 
 
 def tune(data: IntervalSample, model: Problem, law: Any) -> tuple[Completion, Path]:

@@ -6,19 +6,16 @@ it gains inside. So a held-out point beyond the hull is scored only by the proba
 
 import math
 from abc import abstractmethod
-from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from rdens.choice.candidates import Candidate, Trial
-from rdens.choice.estimate import Estimate
 from rdens.choice.evidence import Evidence
 from rdens.choice.folds import Folds
 from rdens.choice.path import density_floor
 from rdens.choice.plane_fits import lam_path, path_options, triangles_for
 from rdens.data.observations import Ends
-from rdens.data.sample import Sample
 from rdens.inference.misfit import misfit_of
 from rdens.laws.law import Law
 from rdens.numerics.arrays import Flags, Floats
@@ -31,26 +28,21 @@ from rdens.solvers.options import Options
 from rdens.solvers.table import solve
 
 CONCAVE_TOL = 3e-3  # a concave fit's last gains are in its own data, and do not show in held-out ones
-# By alpha, in log-likelihood. At equal scores total variation tends to have the smaller L1 error.
-HANDICAPS = {1.0: 1.0, 0.5: 4.0}
 SMALL = 100  # observations; with more, so little lies beyond the data that open ends gain nothing
-OPEN_HANDICAP = -1.5  # at equal scores, open ends have the smaller error on so few points
 DRAWS = 10_000  # for a fit's mass beyond a hull; their error is about 1 in the log-likelihood of 1,000 points
 ON_HULL = 1e-9  # a point that is outside by no more than this, in the data's spread, is so only by rounding
 
 
 def plane_candidates(evidence: Evidence, bounds: tuple[Ends, ...]) -> list[Candidate]:
     """Among equals, the first is chosen. Total variation at alpha = 1/2 is slower, and seldom better."""
-    concave = [
-        OneMode(RenyiFamily(alpha), Concave(), bounds, handicap=cost) for alpha, cost in HANDICAPS.items()
-    ]
+    concave = [OneMode(RenyiFamily(alpha), Concave(), bounds) for alpha in (1, 0.5)]
     opened = tuple(
         (-math.inf if low is None else low, math.inf if high is None else high) for low, high in bounds
     )
     _check_reach(evidence, concave)
     candidates: list[Candidate] = [*concave, TotalVariation(RenyiFamily(1), Penalty(), bounds)]
     if evidence.size <= SMALL and opened != bounds:
-        candidates.append(TotalVariation(RenyiFamily(1), Penalty(), opened, handicap=OPEN_HANDICAP))
+        candidates.append(TotalVariation(RenyiFamily(1), Penalty(), opened, remark=", open ends"))
     return candidates
 
 
@@ -64,27 +56,19 @@ def _check_reach(evidence: Evidence, concave: list["OneMode"]) -> None:
 
 
 class PlaneCandidate(Candidate):
-    def problem(self, evidence: Evidence) -> Problem:
-        return Problem(evidence.sample, self.family, self.regularizer, self.bounds)
-
     @abstractmethod
     def _refit(self, fold: Problem, whole: Fit) -> Fit:
         """The fit to a fold, from the one to all the evidence."""
 
     def _losses(self, whole: Fit, evidence: Evidence, folds: Folds) -> Floats:
-        problem, losses = self.problem(evidence), np.empty(folds.tested.size)
-        size, floor = evidence.size * (1 - 1 / max(len(folds), 2)), density_floor(problem, evidence.size)
-        frame = robust_frame(evidence.points)
-        for fold, weights in enumerate(folds.training):
-            sample, tests = (
-                Sample(evidence.points, weights, reduced=(math.ceil(size), size)),
-                folds.tests(fold),
-            )
-            law = self._refit(replace(problem, sample=sample), whole).law()
-            places, hull = evidence.places[folds.tested[tests]], _Hull(evidence.points[weights > 0], frame)
-            kept, beyond = self._shares(law, hull, size)
-            losses[tests] = -np.log(np.where(hull.holds(places), kept * law.pdf(places) + floor, beyond))
-        return losses
+        frame, floor = robust_frame(evidence.points), density_floor(self.problem(evidence), evidence.size)
+        losses = []
+        for fold, tests in zip(folds.training, folds.tests, strict=True):
+            problem, places = self.problem(evidence, fold), evidence.places[tests]
+            law, hull = self._refit(problem, whole).law(), _Hull(evidence.points[fold.points > 0], frame)
+            kept, beyond = self._shares(law, hull, problem.sample.effective_size)
+            losses.append(-np.log(np.where(hull.holds(places), kept * law.pdf(places) + floor, beyond)))
+        return np.concatenate(losses)
 
     @abstractmethod
     def _shares(self, law: Law, hull: "_Hull", size: float) -> tuple[float, float]:
@@ -114,10 +98,7 @@ class OneMode(PlaneCandidate):
 
     def trial(self, evidence: Evidence, folds: Folds) -> Trial | None:
         whole = self.accepted_fit(evidence)
-        return None if whole is None else Trial(self, self._losses(whole, evidence, folds), self.handicap)
-
-    def stands_by(self, found: Estimate) -> bool:
-        return not found.misfit.rejected
+        return None if whole is None else Trial(self._losses(whole, evidence, folds), 0.0)
 
     def _refit(self, fold: Problem, whole: Fit) -> Fit:
         return solve(fold, Options(tol=CONCAVE_TOL, start=whole, progress=False))
@@ -134,7 +115,7 @@ class TotalVariation(PlaneCandidate):
     def trial(self, evidence: Evidence, folds: Folds) -> Trial | None:
         problem = self.problem(evidence)
         best, table = lam_path(problem, triangles_for(problem), progress=False)
-        trial = Trial(self, self._losses(best.fit, evidence, folds), self.handicap, best.freedom)
+        trial = Trial(self._losses(best.fit, evidence, folds), 0.0)
         return trial if evidence.is_thinned else trial._replace(lam=best.lam, path=table)
 
     def _refit(self, fold: Problem, whole: Fit) -> Fit:

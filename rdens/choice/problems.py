@@ -27,13 +27,17 @@ def _solve_on_line(solver: Solver, problem: Problem, options: Options) -> Fit:
     if problem.grid is not None:
         grid = Grid(*problem.given_nodes())
     elif needs_grid:
-        grid = Grid(automatic_nodes(problem)) if problem.regularizer.concave else penalty_grid(problem)
+        grid = (
+            Grid(automatic_nodes(problem))
+            if problem.regularizer.concave and not problem.counting
+            else penalty_grid(problem)
+        )
 
     tuned = choose_lam(problem, grid) if problem.regularizer.automatic else None
     lam, options = (None, options) if tuned is None else (tuned.lam, replace(options, start=tuned.start))
     if solver.on_grid and grid is None:  # for cvxpy, the grid follows the gridless fit
         grid = Grid(automatic_nodes(problem, lam))
     fit = solve_with(solver, problem, options, grid, lam)
-    if needs_grid and problem.family.alpha <= 0:
+    if needs_grid and problem.family.alpha <= 0 and not problem.counting:
         fit = resolve_peak(problem, fit, lambda finer: solve_with(solver, problem, options, Grid(finer), lam))
     return fit if tuned is None else replace(fit, path=tuned.path)

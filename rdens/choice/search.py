@@ -1,35 +1,36 @@
-"""The choice of a model: try every candidate on the same folds, then fit and certify the best."""
+"""The one search: try every candidate on the same folds, then fit and certify the best."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from rdens.choice.candidates import Candidate, Refitted, Trial
+from rdens.choice.candidates import Candidate, Trial
 from rdens.choice.estimate import Estimate
-from rdens.choice.estimation import certified
-from rdens.choice.evidence import Evidence, evidence_of
+from rdens.choice.estimation import estimate
+from rdens.choice.evidence import Evidence, evidence_for
 from rdens.choice.folds import Folds, deal
 from rdens.choice.line_candidates import line_candidates
-from rdens.choice.problems import solve_problem
-from rdens.data.observations import Ends
-from rdens.data.sample import Sample
+from rdens.choice.path import RATE
+from rdens.choice.ties import read_ties, with_table
 from rdens.errors import ConvergenceError
+from rdens.inference.misfit import moments_agree
+from rdens.laws.law import UnivariateLaw
 from rdens.numerics.arrays import Floats
-from rdens.numerics.family import RenyiFamily
 from rdens.numerics.parallel import run_tasks
-from rdens.problem.regularizers import Concave
+from rdens.problem.statement import Statement, walls_of
 from rdens.solvers.options import Options
 
-FOLDS, PLANE_FOLDS = 10, 5  # in the plane each fold costs a whole fit
+FOLDS = 5
+SLACK = 5.0
 
 
 class Row(NamedTuple):
-    """A candidate's `trial`, and per observation: its held-out `loss`, the `score`, which adds its charge,
-    and the standard error of its difference from the best score. Without a trial these are NaN."""
+    """A candidate's `trial`, and per observation: its held-out `loss`, the `score`, which adds the price of
+    its freedom, and the standard error of its difference from the best. Without a trial these are NaN."""
 
     candidate: Candidate
     trial: Trial | None
@@ -46,110 +47,119 @@ class Choice(NamedTuple):
     chosen: int
 
 
-class Effort(NamedTuple):
-    """The number of `folds`, the generator that deals them, and how to run the trials."""
-
-    folds: int = FOLDS
-    rng: np.random.Generator | None = None
-    n_jobs: int | None = None
-    progress: bool | None = None
-
-
 def choose(
-    sample: Sample, bounds: tuple[Ends, ...], n_jobs: int | None = None, progress: bool | None = None
+    asked: Statement, step: float | None, atoms: Floats | None, options: Options, n_jobs: int | None = None
 ) -> Choice:
-    """The best of the usual candidates, with any atoms set aside."""
-    evidence = evidence_of(sample)
-    effort = Effort(PLANE_FOLDS if sample.ndim == 2 else FOLDS, n_jobs=n_jobs, progress=progress)
-    rows = compare(candidates_for(evidence, bounds), evidence, effort)
-    return first_certified(rows, sample, evidence.atoms, progress)
+    """Read the ties, and find the best of the usual candidates. A `step` or `atoms` of None is left open.
+
+    A score says little of the tails, so a fit that the data contradict gives way to the next best.
+    """
+    asked = replace(asked, reading=read_ties(asked.data, step, atoms))
+    if asked.data.ndim == 1:
+        asked = asked.with_model(span=(walls_of(asked.data, asked.bounds[0]).ends,))
+    evidence = evidence_for(asked)
+    rows = compare(_candidates(asked, evidence), evidence, deal(evidence, FOLDS), n_jobs, options.progress)
+    choices = []
+    for choice in certified_in_turn(rows, asked, options):
+        if asked.reading.lattice or (step is None and atoms is None):
+            choice = choice._replace(estimate=_tabled(choice.estimate))
+        found = choice.estimate
+        choices.append(choice)
+        if found.misfit.is_grave:
+            continue
+        if not found.statement.data.exact or moments_agree(found.points, found.law):
+            break
+    else:
+        choice = min(choices, key=lambda choice: choice.estimate.misfit.is_grave)
+    first = min(choices, key=lambda choice: choice.estimate.misfit.is_grave)
+    if not rows[choice.chosen].score - rows[first.chosen].score <= SLACK / evidence.size:
+        return first
+    return choice
 
 
-def candidates_for(evidence: Evidence, bounds: tuple[Ends, ...]) -> Sequence[Candidate]:
-    ndim = evidence.sample.ndim
-    if ndim == 1:
-        return line_candidates(evidence.sample, bounds[0])
-    if ndim == 2:
+def _candidates(asked: Statement, evidence: Evidence) -> list[Candidate]:
+    if asked.data.ndim == 1:
+        return line_candidates(asked, evidence)
+    if asked.data.ndim == 2:
         from rdens.choice.plane_candidates import plane_candidates  # its sparse algebra is slow to import
 
-        return plane_candidates(evidence, bounds)
-    return [Refitted(RenyiFamily(alpha), Concave(), bounds) for alpha in (1, 1 - 1 / ndim)]
+        return plane_candidates(evidence, asked.bounds)
+    return [Candidate(asked.family, asked.regularizer, asked.bounds)]
 
 
-def compare(candidates: Sequence[Candidate], evidence: Evidence, effort: Effort) -> list[Row]:
+def compare(
+    candidates: Sequence[Candidate],
+    evidence: Evidence,
+    folds: Folds,
+    n_jobs: int | None,
+    progress: bool | None,
+) -> list[Row]:
     """A row for each candidate, in their order."""
-    folds = deal(evidence, effort.folds, effort.rng or np.random.default_rng(0))
     tasks = [(candidate, evidence, folds) for candidate in candidates]
-    if evidence.sample.ndim == 1 and effort.n_jobs is None and not effort.progress:
+    if evidence.sample.ndim != 2 and n_jobs is None and not progress:
         trials = [_trial(*task) for task in tasks]  # quicker than importing joblib
     else:
-        trials = run_tasks(_trial, tasks, effort.n_jobs, effort.progress, "Choosing a model")
-    return rows_of(candidates, trials, folds.shares / (folds.shares.sum() or 1), evidence.size)
+        trials = run_tasks(_trial, tasks, n_jobs, progress, "Choosing a model")
+    shares, rate = folds.shares / (folds.shares.sum() or 1), RATE / evidence.size
+    best = min(
+        filter(None, trials), key=lambda trial: shares @ trial.losses + rate * trial.freedom, default=None
+    )
 
-
-def rows_of(
-    candidates: Sequence[Candidate], trials: list[Trial | None], shares: Floats, size: float
-) -> list[Row]:
-    """`shares` weighs each trial's losses, which stand for `size` observations."""
-    scores = [
-        math.inf if trial is None else float(shares @ trial.losses) + trial.charge / size for trial in trials
-    ]
-    best = trials[int(np.argmin(scores))]
-
-    def row(candidate: Candidate, trial: Trial | None, score: float) -> Row:
+    def row(candidate: Candidate, trial: Trial | None) -> Row:
         if trial is None or best is None:
             return Row(candidate, None)
-        differences = trial.losses - best.losses
+        loss, differences = float(shares @ trial.losses), trial.losses - best.losses
         variance = shares @ (differences - shares @ differences) ** 2
-        return Row(candidate, trial, score - trial.charge / size, score, math.sqrt(variance / size))
+        return Row(candidate, trial, loss, loss + rate * trial.freedom, math.sqrt(variance / evidence.size))
 
-    return list(map(row, candidates, trials, scores))
+    return list(map(row, candidates, trials))
 
 
 def _trial(candidate: Candidate, evidence: Evidence, folds: Folds) -> Trial | None:
     with suppress(ValueError, ConvergenceError):
-        trial = candidate.trial(evidence, folds)
+        trial = candidate.trial(evidence, folds) if folds.tests else None
         return trial if trial is not None and np.isfinite(trial.losses).all() else None
     return None
 
 
-def ranking(rows: list[Row]) -> list[int]:
-    """The rows that have a trial, best first. Rounding must not part scores that are equal."""
-    tried = [index for index, row in enumerate(rows) if row.trial is not None]
-    best = min((rows[index].score for index in tried), default=0.0)
-    return sorted(tried, key=lambda index: round(rows[index].score - best, 9))
+def certified_in_turn(rows: list[Row], asked: Statement, options: Options) -> Iterator[Choice]:
+    """The fits to all the data that pass their certificates, best first.
 
-
-def first_certified(rows: list[Row], sample: Sample, atoms: Floats, progress: bool | None = None) -> Choice:
-    """Fit the candidates to the whole sample, best first, until one passes its certificate."""
-    options = Options(progress=progress)
-    return first_passing(rows, lambda row: _estimate(row, sample, atoms, options), "in cross-validation")
-
-
-def first_passing(rows: list[Row], fit: Callable[[Row], Estimate], method: str) -> Choice:
-    """The best row whose `fit` passes its certificate. `method` says how the rows were scored."""
-    order, cause = ranking(rows), "there are too few distinct observations to choose by"
-    for index in order:
+    If none does, the first that failed is given, for the caller to report.
+    """
+    scores = np.array([row.score if row.trial else math.inf for row in rows])
+    tried, failures, passed = np.count_nonzero(scores < math.inf), list[Choice | Exception](), False
+    for index in np.argsort((scores - scores.min(initial=1e300)).round(9), kind="stable").tolist():
+        candidate, trial = rows[index][:2]
         try:
-            found = fit(rows[index])
+            found = estimate(candidate.stated(asked, trial and trial.lam), options)
         except (ValueError, ConvergenceError) as error:
-            cause = str(error).rstrip(".")
+            failures.append(error)
             continue
-        if not rows[index].candidate.stands_by(found):
-            continue
-        if found.certificate.passed:
-            reason = f"The chosen model scored best of {len(order)} models {method}."
-            return Choice(replace(found, reason=reason), rows, index)
-        cause = f"the last stopped at {found.certificate}"
-    raise ValueError(f"No candidate has a certified fit: {cause}.")
+        found.fit.path = found.fit.path if trial is None or trial.path is None else trial.path
+        found.reason = f"This model was chosen from {tried} by cross-validation." * bool(trial)
+        if passed := found.certificate.passed or passed:
+            yield from [Choice(found, rows, index)] * found.certificate.passed
+        else:
+            failures.append(Choice(found, rows, index))
+            if options.maxiter or options.tol:  # the caller's own limit stopped it
+                break
+    if not passed:
+        failure = min(failures, key=lambda failure: isinstance(failure, Exception))
+        if isinstance(failure, Exception):
+            raise ValueError(f"No candidate has a certified fit: {failure}")
+        yield failure
 
 
-def _estimate(row: Row, sample: Sample, atoms: Floats, options: Options) -> Estimate:
-    assert row.trial is not None
-    statement = replace(row.candidate.statement(sample), atoms=atoms)
-    problem = statement.problem()
-    settled = replace(problem, regularizer=problem.regularizer.settled(row.trial.lam))
-    fit = solve_problem(settled, options)
-    fit = fit if row.trial.path is None else replace(fit, path=row.trial.path)
-    problem.last_discretised = settled.last_discretised
-    return certified(statement, problem, fit, fit.report.tol)
+def _tabled(found: Estimate) -> Estimate:
+    """Tied values are discrete too if they reject the continuous fit. A discrete fit keeps what it missed."""
+    statement, reading = found.statement, replace(found.statement.reading, discrete=True)
+    if not statement.data.exact or statement.data.ndim > 1:
+        return found
+    if not (statement.reading.discrete or found.misfit.is_grave):
+        return found
+    smooth = cast(UnivariateLaw, replace(found, statement=statement.with_model(reading=reading)).law)
+    reading = with_table(reading, statement.unscaled.points(), smooth.without_atoms())
+    if reading.prior == math.inf and reading.lattice is None:
+        return found
+    return replace(found, statement=statement.with_model(reading=reading))

@@ -1,6 +1,7 @@
 """Choosing lam for a one-dimensional penalty, on the evidence and along a path."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple, cast
 
@@ -8,8 +9,8 @@ import numpy as np
 
 from rdens.choice import path as paths
 from rdens.choice.evidence import Evidence, evidence_of
-from rdens.choice.path import Path, Step, density_floor, lag_of
-from rdens.choice.quick_fits import KNOT_COST, SPLINE_RATIO, SplineFits, StringFits, lam_unit
+from rdens.choice.path import RATE, Path, Step, density_floor, lag_of
+from rdens.choice.quick_fits import SPLINE_RATIO, SplineFits, StringFits, lam_unit
 from rdens.errors import ConvergenceError
 from rdens.numerics.arrays import Floats
 from rdens.numerics.line.binning import bin_linearly
@@ -23,10 +24,7 @@ from rdens.solvers.table import solve
 from rdens.solvers.taut_string import least_lam
 
 SMOOTH_COST = 1.6  # for each degree of freedom where p > 1; Akaike's 1 too often leaves small false bumps
-STIFFER, MOST_STIFFER = (
-    6,
-    10,
-)  # steps of the path by which a first lam that is too small is raised, and how often
+STIFFER, MOST_STIFFER = 6, 10  # steps by which a first lam that is too small is raised, and how often
 WALL = 0.95  # of lam: a loose solve leaves h this near the wall of its tube at a knot
 
 
@@ -39,13 +37,14 @@ class Tuned(NamedTuple):
 
 
 def choose_lam(problem: Problem, space: Grid | None) -> Tuned:
-    """Atoms would draw lam down without end, so it is chosen for the rest of the data."""
+    """Lone peaks would draw lam down without end, so it is chosen for the rest of the data."""
     evidence, start = evidence_of(problem.sample), None
     path = None
     if space is None:
         path = StringFits(problem, evidence).path()
     elif takes_splines(problem) and space.nodes.size <= MOST_NODES:
-        path = SplineFits(problem, evidence, space).path()
+        with suppress(ConvergenceError):
+            path = SplineFits(problem, evidence, space).path()
     if path is None:
         assert space is not None
         path = SolvedFits(problem, evidence, space).path()
@@ -101,11 +100,11 @@ def freedom_of(problem: Problem, fit: Fit) -> tuple[float, float]:
     """The degrees of freedom of a penalized fit on a grid or in steps, and the cost of each."""
     (term,) = problem.regularizer.terms()
     if fit.multipliers is None:
-        return fit.u.size - 1.0, KNOT_COST
+        return fit.u.size - 1.0, RATE
     if term.p != 1:
         return _trace(problem, fit, term.order, term.p or 1), SMOOTH_COST
     walls = np.sign(fit.multipliers) * (np.abs(fit.multipliers) > WALL * (fit.lam or 0.0))
-    return term.order - 1.0 + knot_count(walls), KNOT_COST
+    return term.order - 1.0 + knot_count(walls), RATE
 
 
 def _trace(problem: Problem, fit: Fit, order: int, p: float) -> float:

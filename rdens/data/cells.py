@@ -84,23 +84,27 @@ def _nearest(nodes: Floats, middles: Floats, points: Floats) -> Indices:
     return np.where(nodes[after] == points, after, places)
 
 
-def _place_ends(sketch: Sketch, low: float, high: float) -> Floats:
+def _place_ends(spans: Spans, spread: float, low: float, high: float) -> Floats:
     """`low`, `high` and the intervals' distinct ends between them."""
-    ends = np.unique(np.concatenate((*sketch.spans[:2], [low, high])).clip(low, high))
-    room = np.maximum(TWINS * sketch.centre_and_spread[1], 4 * np.spacing(np.abs(ends[1:])))
+    ends = np.unique(np.concatenate((*spans[:2], [low, high])).clip(low, high))
+    room = np.maximum(TWINS * spread, 4 * np.spacing(np.abs(ends[1:])))
     ends = ends[np.concatenate(([True], np.diff(ends) > room))]
     return np.append(ends[: max(ends.size - 1, 1)], high)
 
 
-def place_nodes(sketch: Sketch, low: float, high: float, *, cut_tails: bool) -> Floats:
+def place_nodes(
+    sketch: Sketch, low: float, high: float, *, cut_tails: bool, spans: Spans | None = None
+) -> Floats:
     """The intervals' ends within [low, high], and finer nodes in each gap that some interval covers.
 
     The data say nothing of the shape beyond the last finite end. Unless `cut_tails`, that is a single cell.
+    Some other `spans` may stand in for the sketch's own.
     """
-    (centre, spread), ends = sketch.centre_and_spread, _place_ends(sketch, low, high)
+    (centre, spread), spans = sketch.centre_and_spread, spans or sketch.spans
+    ends = _place_ends(spans, spread, low, high)
     places = np.arcsinh((ends - centre) / spread)
     lengths = np.diff(places)
-    coarse = Cells.of(sketch.spans, ends)
+    coarse = Cells.of(spans, ends)
     masses = lengths * share_out(lengths, coarse.starts, coarse.stops, coarse.weights)[1]
     rate = min(CELLS_PER_SPREAD, MOST_CELLS / (places[-1] - places[0]))
     wanted = np.where(masses > 0, np.maximum(rate * lengths, CELLS_BY_MASS * masses), 1.0)

@@ -1,18 +1,19 @@
-"""The distribution function that intervals give without a model, as corners (x, F) to join by lines.
+"""The distribution function that intervals give without a model, as corners (x, F) to join by lines."""
 
-The libraries are slow to import, so no fit calls this module.
-"""
-
-import warnings
+import math
 
 import numpy as np
 
 from rdens.data.spans import Spans
+from rdens.numerics.algebra.fixed_point import Iterate, find_fixed_point
 from rdens.numerics.arrays import Floats
+from rdens.numerics.line.spreading import share_out
+
+SETTLED, MOST_STEPS = 1e-8, 3000  # for EM: the change in F at a step
 
 
 def empirical_name(spans: Spans) -> str:
-    """Which of the estimates suits these intervals."""
+    """What Turnbull's estimate is known as, for these intervals."""
     if (spans.lower < spans.upper).all() and _are_disjoint(spans):
         return "histogram"
     return "Kaplan-Meier" if ((spans.lower == spans.upper) | (spans.upper == np.inf)).all() else "Turnbull"
@@ -20,7 +21,9 @@ def empirical_name(spans: Spans) -> str:
 
 def empirical_corners(spans: Spans) -> tuple[Floats, Floats]:
     """F stays short of 0 or 1 where the data put mass beyond their finite ends."""
-    x, levels = ESTIMATES[empirical_name(spans)](spans)
+    left, right, masses = _histogram(spans) if empirical_name(spans) == "histogram" else _turnbull(spans)
+    x = np.maximum.accumulate(np.column_stack((left, right)).ravel())
+    levels = np.append(0.0, masses.cumsum()).repeat(2)[1:-1].clip(max=1.0)
     return x[np.isfinite(x)], levels[np.isfinite(x)]
 
 
@@ -31,31 +34,30 @@ def _are_disjoint(spans: Spans) -> bool:
     return bool((upper - lower <= 1e-6 * (widths.min() if widths.size else 0.0)).all())  # allow for rounding
 
 
-def _histogram(spans: Spans) -> tuple[Floats, Floats]:
-    lower, upper, weights = (column[spans.lower.argsort()] for column in spans)
-    levels = np.concatenate(([0.0], np.cumsum(weights)))
-    return np.maximum.accumulate(np.column_stack((lower, upper)).ravel()), levels.repeat(2)[1:-1]
+def _histogram(spans: Spans) -> Spans:
+    return Spans(*(column[spans.lower.argsort()] for column in spans))
 
 
-def _kaplan_meier(spans: Spans) -> tuple[Floats, Floats]:
-    from statsmodels.duration.survfunc import SurvfuncRight
+def _turnbull(spans: Spans) -> Spans:
+    """The likeliest masses. They lie on the innermost intervals, where a lower end is next to an upper one."""
+    lower, upper, weights = spans
+    values, ranks = np.unique(np.concatenate((lower, upper)), return_inverse=True)
+    opens, closes = 2 * ranks[: lower.size] + (lower < upper), 2 * ranks[lower.size :]  # lower is left out
+    firsts, lasts = np.unique(opens), np.unique(closes)
+    lasts = lasts[lasts.searchsorted(firsts)]
+    is_innermost = np.append(firsts[1:] > lasts[:-1], True)
+    firsts, lasts = firsts[is_innermost], lasts[is_innermost]
+    starts, stops = firsts.searchsorted(opens), lasts.searchsorted(closes, "right")
 
-    curve = SurvfuncRight(spans.lower, (spans.lower == spans.upper).astype(float), freq_weights=spans.weights)
-    levels = np.concatenate(([0.0], 1 - curve.surv_prob))
-    return np.append(curve.surv_times.repeat(2), spans.lower.max()), levels.repeat(2)[1:]
+    def step(masses: Floats, _: None) -> Iterate:
+        totals, rates = share_out(masses, starts, stops, weights)
+        return Iterate(masses, masses * rates, float(weights @ np.log(totals + 1e-300)), None)
 
-
-def _turnbull(spans: Spans) -> tuple[Floats, Floats]:
-    from surpyval import Turnbull
-
-    # The estimate depends only on the order of the ends, and their ranks suit it at any scale of the data.
-    ends = np.concatenate((spans.lower, spans.upper))
-    values, ranks = np.unique(ends, return_inverse=True)
-    lower, upper = np.where(np.isfinite(ends), ranks, ends).reshape(2, -1)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # about its standard errors, which are not used
-        curve = Turnbull.fit(xl=lower, xr=upper, w=spans.weights, turnbull_estimator="Kaplan-Meier")
-    return values[curve.x.astype(int)], curve.F
-
-
-ESTIMATES = {"histogram": _histogram, "Kaplan-Meier": _kaplan_meier, "Turnbull": _turnbull}
+    # The product-limit estimate is the answer under right censoring; otherwise EM starts from even masses.
+    masses = np.full(firsts.size, 1 / firsts.size)
+    if (is_seen := stops == starts + 1)[stops < firsts.size].all():
+        at_risk = np.bincount(starts + is_seen, weights, firsts.size + 1)[:0:-1].cumsum()[::-1]
+        hazards = (np.bincount(starts, weights * is_seen) / at_risk).clip(max=1.0)
+        masses = hazards * np.append(1.0, np.cumprod(1 - hazards)[:-1])
+    last, _ = find_fixed_point(step, masses, lambda it, count: it.distance < SETTLED or count >= MOST_STEPS)
+    return Spans(values[firsts // 2], values[lasts // 2], last.image / math.fsum(last.image))

@@ -1,11 +1,10 @@
-"""Tied values: the cells that they were rounded from, and the atoms among them.
+"""Spreading tied values over the cells that they were rounded from, since ties reward spikes in a score.
 
-Ties reward spikes, so fits are scored on the data spread over those cells. A heap is a value that is clearly
-more common than both its neighbours. Several heaps are a coarser rounding, as of ages to fives, and may have
-heaps of their own, as at tens. One that stands alone and far above its neighbours is an atom.
+A heap is a value that is clearly more common than both its neighbours. Several heaps are a coarser rounding,
+as of ages to fives, and may have heaps of their own, as at tens. One that stands alone is a peak.
 """
 
-from typing import NamedTuple
+import math
 
 import numpy as np
 
@@ -15,29 +14,19 @@ from rdens.numerics.arrays import Flags, Floats, Indices
 HEAP_RATIO, HEAP_NOISE = 1.3, 2.5  # a heap beats its neighbours by this factor, plus these Poisson deviations
 LEAST_HEAPS = 4  # fewer make no pattern
 AROUND = 5  # the values on each side that a lone heap is compared with, and spread over
-ATOM_RATIO = 4.0  # a density that is smooth on the scale of the rounding does not fall so fast on both sides
-ATOM_AMONG_HEAPS = 2.0  # heaps hold many values each, so less is needed to stand out among them
-LEAST_ATOM = 7  # observations; rounding alone rarely ties so many among single neighbours
-HOLE = 0.03  # of the rest: an inner value whose neighbours hold more is a rounded peak, and no atom
-LEAST_REST = 5  # distinct values that must remain beside the atoms, to fit a density to
-TWIN_SPREAD, TWIN_SIZE = (
-    1e-9,
-    1e-10,
-)  # values this near, against the sample's spread and their own size, are one
+PEAK_RATIO = 4.0  # a density that is smooth on the scale of the rounding does not fall so fast on both sides
+PEAK_AMONG_HEAPS = 2.0  # heaps hold many values each, so less is needed to stand out among them
+LEAST_PEAK = 7  # observations; rounding alone rarely ties so many among single neighbours
+HOLE = 0.03  # of the rest: an inner value whose neighbours hold more is only rounded
+LEAST_REST = 5  # distinct values that must remain beside the peaks, to fit a density to
+TWIN_SPREAD, TWIN_SIZE = 1e-9, 1e-10  # values this near, against their spread and their size, are one
 # Two random gaps are within this ratio one time in nine; on a half-filled lattice, one time in three.
 EVEN_RATIO, EVEN_SHARE = 1.25, 0.22
-LEAST_COPIED, COPIED_SHARE = (
-    20,
-    0.3,
-)  # tied values, and their share of the rows; fewer tell little, and do little
+LEAST_COPIED, COPIED_SHARE = 20, 0.3  # tied values, and their share of the rows; fewer tell little
 PIECES = 16  # the most points that stand for one cell
-
-
-class Cells(NamedTuple):
-    """For each distinct value: the width that it is spread over, and whether it is an atom."""
-
-    widths: Floats
-    atoms: Flags
+WINDOWS, BINS = 8, 32  # in which clumps are counted
+CHANCE_CLUMPING = 0.5  # three standard errors of the clumping of independent rows
+THIRD_DIFFERENCE = np.array([1.0, -3, 3, -1])
 
 
 def row_counts(sample: Sample) -> Floats:
@@ -59,9 +48,9 @@ def twin_groups(values: Floats) -> Indices:
     return np.delete(np.arange(values.size), twins + 1) if twins.size else np.arange(values.size)
 
 
-def rounding_cells(values: Floats, counts: Floats, *, find_atoms: bool = True) -> Cells:
-    """The cells of sorted distinct `values`, which were seen `counts` times."""
-    widths, atoms, level = _nearest_gaps(values), np.zeros(values.size, bool), np.arange(values.size)
+def rounding_cells(values: Floats, counts: Floats, *, find_peaks: bool = True) -> tuple[Floats, Flags]:
+    """For sorted distinct `values` that were seen `counts` times: each one's width, and whether it is a peak."""
+    widths, peaks, level = _nearest_gaps(values), np.zeros(values.size, bool), np.arange(values.size)
     while True:
         own = counts[level]
         beside = np.maximum(np.append(own[1:], 0), np.append(0, own[:-1]))
@@ -71,18 +60,18 @@ def rounding_cells(values: Floats, counts: Floats, *, find_atoms: bool = True) -
         level = level[heaped]
         widths[level] = _nearest_gaps(values[level])
     lone = np.flatnonzero(heaped) if heaped.sum() < LEAST_HEAPS else ()
-    ratio = ATOM_AMONG_HEAPS if level.size < values.size else ATOM_RATIO
+    ratio = PEAK_AMONG_HEAPS if level.size < values.size else PEAK_RATIO
     for place in lone:
         around = np.r_[own[max(place - AROUND, 0) : place], own[place + 1 : place + 1 + AROUND]]
-        stands_out = own[place] >= max(ratio * around.max(initial=0), LEAST_ATOM)
+        stands_out = own[place] >= max(ratio * around.max(initial=0), LEAST_PEAK)
         gaps = np.diff(values[level[max(place - 1, 0) : place + 2]])
         is_midway = gaps.size == 2 and gaps.max() < EVEN_RATIO * gaps.min()  # as a rounded peak is
         leaves_hole = is_midway and beside[place] > HOLE * (counts.sum() - own[place])
-        if stands_out and not leaves_hole and find_atoms and values.size >= LEAST_REST + len(lone):
-            atoms[level[place]] = True
+        if stands_out and not leaves_hole and find_peaks and values.size >= LEAST_REST + len(lone):
+            peaks[level[place]] = True
         elif around.size >= AROUND and around.min() >= beside[place] / 3:  # on a plateau, not a peak
             widths[level[place]] *= AROUND
-    return Cells(np.where((counts > 1) & ~atoms, widths, 0.0), atoms)
+    return np.where((counts > 1) & ~peaks, widths, 0.0), peaks
 
 
 def are_copies(values: Floats, counts: Floats, widths: Floats) -> bool:
@@ -96,6 +85,26 @@ def are_copies(values: Floats, counts: Floats, widths: Floats) -> bool:
     even = np.maximum(gaps[1:], gaps[:-1]) < EVEN_RATIO * np.minimum(gaps[1:], gaps[:-1])
     many = tied.sum() >= LEAST_COPIED and weights.sum() > COPIED_SHARE * counts.sum()
     return bool(many and even[tied].mean() < EVEN_SHARE and weights @ even < EVEN_SHARE * weights.sum())
+
+
+def clumping(values: Floats, counts: Floats, step: float) -> float:
+    """The number of rows that are worth one independent row, as copies, heaps and near ties raise it.
+
+    It is the variance of the counts in short bins about their trend, over Poisson's. A density's own sharp
+    features show in only a few of the windows, so their median counts.
+    """
+    length = min(max(values.size // WINDOWS, WINDOWS), values.size)
+    ratios = []
+    for first in np.linspace(0, values.size - length, WINDOWS).astype(int):
+        x, seen = values[first : first + length] - values[first] + step / 2, counts[first : first + length]
+        width = step * math.ceil(x[-1] / step / BINS) if step else x[-1] / (BINS - 0.5)
+        binned = np.bincount((x / width).astype(int), seen)[: int((x[-1] + 0.6 * step) / width)]
+        if binned.size <= THIRD_DIFFERENCE.size:
+            ratios.append(1.0)
+            continue
+        noise = np.convolve(binned, THIRD_DIFFERENCE**2, "valid").sum()
+        ratios.append(np.square(np.convolve(binned, THIRD_DIFFERENCE, "valid")).sum() / noise)
+    return max(float(np.median(ratios)) - CHANCE_CLUMPING, 1.0)
 
 
 def _nearest_gaps(values: Floats) -> Floats:

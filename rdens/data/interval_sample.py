@@ -10,15 +10,12 @@ import numpy as np
 
 from rdens.data.cells import Cells, place_nodes
 from rdens.data.empirical import empirical_corners, empirical_name
+from rdens.data.lattice import Lattice
 from rdens.data.observations import Ends, Observations
 from rdens.data.sample import Sample, check_spread
 from rdens.data.spans import FAR, Sketch, Spans, check_determined, merge_spans
-from rdens.numerics.arrays import Flags, Floats
+from rdens.numerics.arrays import Floats
 
-# A probability this much smaller than the tail that it was subtracted from has lost half its digits. The
-# density at the middle times the width is then the better value.
-CANCELLED = 1e-8
-CURVED = 0.15  # the most by which a smooth density's curvature should part its middle from its mean in a step
 MOST_IMPUTED = 10_000  # points; enough to place a grid and to guess lam, which is all that they are for
 
 
@@ -106,15 +103,43 @@ class IntervalSample(Observations):
     def _cells(self) -> Cells:
         return Cells.of(self.spans, place_nodes(self.sketch, *self.sketch.reach(FAR), cut_tails=True))
 
-    def is_at(self, values: Floats) -> Flags:
+    def exact_part(self) -> Sample | None:
+        (lower, upper), weights = self.ends_of(self.rows), self.row_weights
+        exact = (lower == upper) & (True if weights is None else weights > 0)
+        return (
+            Sample(lower[exact], None if weights is None else weights[exact], self.counted)
+            if exact.any()
+            else None
+        )
+
+    def split_at(self, atoms: Floats) -> tuple[Floats, Self]:
+        """An interval that holds an atom is shared with it, as the estimate without a model shares it."""
+        (x, levels), (lower, upper) = self.empirical(), self.ends_of(self.rows)
+        masses = levels[x.searchsorted(atoms, "right") - 1] - levels[x.searchsorted(atoms)]
+        before, below = np.append(0.0, masses.cumsum()), np.r_[0.0, levels, 1.0]
+        at_atoms = np.diff(before[atoms.searchsorted([lower, upper], "right")], axis=0)[0]
+        held = np.diff(below[np.append(x, np.inf).searchsorted([lower, upper], "right")], axis=0)[0]
+        shares = (1 - at_atoms / np.maximum(held, 1e-300)).round(9)
+        return masses, self._keeping(
+            np.where(lower == upper, ~np.isin(lower, atoms), shares), 1 - masses.sum()
+        )
+
+    def on(self, lattice: Lattice) -> "IntervalSample":
+        """Each row as the cells of the points that it holds, or of the nearest point if it holds none."""
         lower, upper = self.ends_of(self.rows)
-        return (lower == upper) & np.isin(lower, values)
+        first, last = (lattice.edge_above(lattice.snapped(ends)) for ends in (lower, upper))
+        own = lattice.nearest(upper)
+        first, last = np.where(
+            first < last, [first, last], lattice.edge_above(np.array([own - lattice.step / 2, own]))
+        )
+        return self._with_ends(first, last)
 
     def log_likelihoods(self, law: Any) -> Floats:
         lower, upper = (np.ascontiguousarray(ends) for ends in self.ends_of(self.rows))
         values, exact = np.empty(lower.size), lower == upper
-        values[exact] = law.logpdf(lower[exact])
-        values[~exact] = _log_probabilities(law, lower[~exact], upper[~exact])
+        values[exact] = law.log_scores(lower[exact])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            values[~exact] = np.log(law.between(lower[~exact], upper[~exact]))
         return values
 
     def reweighted(self, row_weights: Floats) -> Self:
@@ -141,15 +166,6 @@ class IntervalSample(Observations):
             "Interval-censored": (lower < upper) & (above == below),
         }
         return {label: count for label, kind in kinds.items() if (count := round(counts[kind].sum()))}
-
-    @property
-    def notes(self) -> list[str]:
-        """What a summary must say of how the rows were read."""
-        return []
-
-    def misreading(self, law: Any, bounds: tuple[Ends, ...]) -> float:
-        """The log-likelihood lost by those who take the density at a value for that of its whole interval."""
-        return 0.0
 
     @cached_property
     def _all_spans(self) -> Spans:
@@ -182,34 +198,8 @@ class RoundedSample(IntervalSample):
     def _all_spans(self) -> Spans:
         return self.spans
 
-    def misreading(self, law: Any, bounds: tuple[Ends, ...]) -> float:
-        lower, upper, weights = self.within(bounds).spans  # a bound at a value leaves half of its cell
-        widths = upper - lower
-        errors = law.logpdf(lower + widths / 2) + np.log(widths) - _log_probabilities(law, lower, upper)
-        excess = np.nan_to_num(np.abs(errors) - CURVED, nan=1.0).clip(0.0, 1.0)
-        return self.effective_size * float(weights @ excess**2) / 2
-
     def fitted_values(self, law: Any) -> Floats:
         return law.pdf(self.rows)
 
-    @property
-    def notes(self) -> list[str]:
-        half = f"{self.step / 2:g}"
-        return [f"The lattice is coarse, so each value x was read as rounded from (x - {half}, x + {half}]."]
-
     def kinds(self) -> dict[str, float]:
         return {f"Read as rounded to {self.step:g}": self.nobs}
-
-
-def _log_probabilities(law: Any, lower: Floats, upper: Floats) -> Floats:
-    """Each is a difference within the nearer tail, to keep its digits."""
-    tail, probabilities = law.sf(lower), np.empty(lower.size)
-    late = (tail < 0.5) | (upper == np.inf)
-    probabilities[late] = tail[late] - law.sf(upper[late])
-    tail[~late] = law.cdf(upper[~late])
-    probabilities[~late] = tail[~late] - law.cdf(lower[~late])
-    narrow = (probabilities < CANCELLED * tail) & np.isfinite(lower) & np.isfinite(upper)
-    widths = upper[narrow] - lower[narrow]
-    probabilities[narrow] = widths * law.pdf(lower[narrow] + widths / 2)
-    with np.errstate(divide="ignore"):
-        return np.log(np.maximum(probabilities, 0.0))

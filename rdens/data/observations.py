@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from rdens.numerics.arrays import Flags, Floats
+from rdens.data.lattice import Lattice
+from rdens.numerics.arrays import Floats
 
 Ends = tuple[float | None, float | None]
 
@@ -48,8 +50,16 @@ class Observations(ABC):
         """The data as a `Sample`, with each interval spread as `law` spreads it, or at its middle if None."""
 
     @abstractmethod
-    def is_at(self, values: Floats) -> Flags:
-        """For each row in one dimension, whether it is known to be exactly one of these values."""
+    def exact_part(self) -> Any:
+        """The rows that are exact, as a `Sample`; None if there are none."""
+
+    @abstractmethod
+    def split_at(self, atoms: Floats) -> tuple[Floats, Self]:
+        """The probability of each of these sorted values, and the data given that they avoid them all."""
+
+    @abstractmethod
+    def on(self, lattice: Lattice) -> "Observations":
+        """The data as a fit on this lattice takes them."""
 
     @abstractmethod
     def log_likelihoods(self, law: Any) -> Floats:
@@ -79,6 +89,22 @@ class Observations(ABC):
     @abstractmethod
     def mapped(self, forward: Callable[[Floats], Floats]) -> "Observations":
         """The same data under an increasing function."""
+
+    def _keeping(self, shares: Floats, total: float) -> Self:
+        """With these `shares` of each row, which make a `total` share of the data."""
+        data: Any = self
+        weights = (
+            self.row_weights
+            if np.isin(shares, (0, 1)).all()
+            else shares * (1 if self.row_weights is None else self.row_weights)
+        )
+        reduced = max(round(total * self.nobs), 2), max(total * self.effective_size, 2.0)
+        return replace(
+            data,
+            rows=self.rows[shares > 0],
+            row_weights=None if weights is None else weights[shares > 0],
+            reduced=reduced if self.reduced or weights is not self.row_weights else None,
+        )
 
     @cached_property
     def weighted(self) -> tuple[Floats, Floats | None]:

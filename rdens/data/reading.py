@@ -5,21 +5,13 @@ from typing import Any
 import numpy as np
 
 from rdens.data.containers import is_instance
-from rdens.data.heaps import rounding_cells
 from rdens.data.inputs import as_floats
-from rdens.data.interval_sample import IntervalSample, RoundedSample
+from rdens.data.interval_sample import IntervalSample
 from rdens.data.intervals import Intervals
 from rdens.data.observations import Observations
 from rdens.data.sample import Sample, read_sample, read_weights, weights_given
 from rdens.numerics.arrays import Floats
 from rdens.numerics.checks import check_choice
-
-# Values on a lattice are read as rounded when two observations tie with at least this probability, not
-# counting the commonest value, which may be an atom. For normal data the step is then over 0.22 sd; below
-# that, rounding moves a fit by less than a sample of thousands can show.
-COARSE = 1 / 16
-LEAST_ROUNDED = 20  # observations; ties among fewer are no evidence of a lattice
-MOST_LEVELS = 1000  # distinct values; no coarse lattice has more that carry any weight
 
 
 def read_observations(
@@ -121,28 +113,3 @@ def from_surv(table: Floats, kind: str) -> Intervals:
     # survival's codes are 0 for right-censored, 1 for exact, 2 for left-censored and 3 for an interval.
     upper = np.select([status == 0, status == 3, np.isnan(status)], [np.inf, table[:, 1], np.nan], time)
     return Intervals(np.where(status == 2, -np.inf, time), upper)
-
-
-def as_rounded(sample: Sample) -> RoundedSample | None:
-    """The sample read as rounded, if it lies on a lattice so coarse that this matters."""
-    if sample.ndim > 1 or sample.effective_size < LEAST_ROUNDED or sample.distinct[0].size > MOST_LEVELS:
-        return None
-    if sample.distinct[0].size > sample.nobs / 2:
-        return None
-    values, weights = sample.rounded
-    if values.size < 3:
-        return None
-    others = np.delete(weights, weights.argmax())
-    size, others = sample.effective_size * others.sum(), others / others.sum()
-    if size * (others @ others) - 1 < COARSE * (size - 1) or size < 2:
-        return None
-    gaps = np.diff(values)
-    steps = np.round(gaps / gaps.min())
-    step = (values[-1] - values[0]) / steps.sum()
-    # float32 holds 7 digits, and a lattice that is only nearly filled may be an accident.
-    if np.abs(gaps - steps * step).max() > 1e-3 * step or (weights[1:] + weights[:-1]) @ (steps == 1) < 0.5:
-        return None
-    coarser = weights * (rounding_cells(values, weights * sample.effective_size).widths > 1.5 * step)
-    if coarser.sum() - coarser.max() > 0.25:
-        return None  # heaped, as ages are at fives: no one step rounded them all
-    return RoundedSample(sample.rows, sample.row_weights, sample.counted, sample.names, sample.reduced, step)

@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from rdens.data.inputs import as_floats, check_aligned, column_names
+from rdens.data.lattice import Lattice
 from rdens.data.observations import Ends, Observations
-from rdens.numerics.arrays import Flags, Floats, Indices, kernel
+from rdens.numerics.arrays import Floats, Indices, kernel
 from rdens.numerics.checks import check_choice
 
 # The spans for which a density, and its products with a few sample sizes, stay within floating point.
@@ -63,13 +64,6 @@ class Sample(Observations):
         return points[:count], weights[:count]
 
     @cached_property
-    def rounded(self) -> tuple[Floats, Floats]:
-        """`distinct` in one dimension, merging values that only arithmetic split, as 0.1 + 0.2 and 0.3."""
-        points, weights = self.distinct
-        apart = np.diff(points, prepend=-np.inf) > 1e-9 * np.ptp(self.quantiles([0.1, 0.9]))
-        return points[apart], np.add.reduceat(weights, np.flatnonzero(apart))
-
-    @cached_property
     def sorted_rows(self) -> tuple[Floats, Floats]:
         """The rows of positive weight and their weights, in an order that does not depend on the input's."""
         points, weights = self.weighted
@@ -98,11 +92,18 @@ class Sample(Observations):
     def points(self, law: Any = None) -> "Sample":
         return self
 
-    def is_at(self, values: Floats) -> Flags:
-        return np.isin(self.rows, values)
+    def exact_part(self) -> "Sample":
+        return self
+
+    def split_at(self, atoms: Floats) -> tuple[Floats, Self]:
+        masses = self.distinct[1][self.distinct[0].searchsorted(atoms)]
+        return masses, self._keeping((~np.isin(self.rows, atoms)).astype(float), 1 - masses.sum())
+
+    def on(self, lattice: Lattice) -> "Sample":
+        return self if np.isin(self.distinct[0], lattice.marks).all() else self.mapped(lattice.snapped)
 
     def log_likelihoods(self, law: Any) -> Floats:
-        return law.logpdf(self.rows)
+        return law.log_scores(self.rows)
 
     def fitted_values(self, law: Any) -> Floats:
         return law.pdf(self.rows)
@@ -131,7 +132,12 @@ class Sample(Observations):
         return points.repeat(2), np.r_[0.0, np.cumsum(weights)].repeat(2)[1:-1]
 
     def mapped(self, forward: Callable[[Floats], Floats]) -> "Sample":
-        return replace(self, rows=forward(self.rows))
+        mapped = replace(self, rows=forward(self.rows))
+        if "distinct" in vars(self):  # spare another sort
+            points, weights = np.array(forward(self.distinct[0])), self.distinct[1].copy()
+            count = _merge_ties(points, weights)
+            mapped.distinct = points[:count], weights[:count]
+        return mapped
 
     def column(self, axis: int) -> "Sample":
         """One axis of a multivariate sample."""

@@ -70,7 +70,7 @@ def _cell_widths(column: Floats, counts: Floats) -> Floats:
     if groups.size == column.size and counts.max() <= 1:
         return np.zeros(column.size)
     owners = np.arange(groups.size).repeat(np.diff(groups, append=values.size))[owners]
-    return rounding_cells(values[groups], np.bincount(owners, counts).astype(float)).widths[owners]
+    return rounding_cells(values[groups], np.bincount(owners, counts).astype(float))[0][owners]
 
 
 def even_picks(weights: Floats, count: int) -> Indices:

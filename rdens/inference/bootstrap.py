@@ -21,7 +21,6 @@ from rdens.numerics.arrays import Floats
 from rdens.numerics.checks import as_level, check_choice
 from rdens.problem.convex import Problem
 from rdens.problem.regularizers import Regularizer
-from rdens.problem.spaces.steps import has_tube
 from rdens.problem.statement import Statement
 from rdens.solvers.options import Options
 from rdens.solvers.taut_string import least_lam
@@ -122,13 +121,25 @@ def source_law(found: Estimate, source: str, bandwidth: Any) -> Law | None:
 def restated(found: Estimate, data: Observations) -> Statement:
     """The fitted model, for other data. Ties in a resample would mislead a choice, so none is redone."""
     check_cloud(data.points()) if data.ndim > 1 else data.check()
-    statement = replace(found.statement, data=data, regularizer=found.regularizer)
-    if statement.atoms.size:
-        values = data.points().distinct[0]
-        statement = replace(statement, atoms=statement.atoms[np.isin(statement.atoms, values)])
-        if statement.atoms.size == values.size:
+    statement, reading = (
+        replace(found.statement, data=data, regularizer=found.regularizer),
+        found.statement.reading,
+    )
+    if reading.atoms.size:
+        atoms = reading.atoms[
+            np.isin(reading.atoms, exact.weighted[0] if (exact := data.exact_part()) else ())
+        ]
+        if data.exact and atoms.size == data.points().distinct[0].size:
             raise ValueError("Every value is an atom.")
+        statement = replace(statement, reading=replace(reading, atoms=atoms))
         statement.continuous.check()
+    if statement.span and data.exact:  # draws may pass it
+        pairs = zip(statement.span, statement.continuous.extent, strict=True)
+        span = tuple(
+            (a if a is None else min(a, low), b if b is None else max(b, high))
+            for (a, b), (low, high) in pairs
+        )
+        statement = statement.with_model(span=span)
     if is_string(found) and data.exact:
         statement = replace(statement, regularizer=passable(statement.problem()))
     return statement
@@ -136,7 +147,7 @@ def restated(found: Estimate, data: Observations) -> Statement:
 
 def is_string(found: Estimate) -> bool:
     """Whether the fit is a taut string with a price, which ties can make too low."""
-    return found.problem.grid is None and found.regularizer.given_lam is not None and has_tube(found.problem)
+    return found.fit.space.scope == "exact" and found.regularizer.given_lam is not None
 
 
 def passable(problem: Problem) -> Regularizer:

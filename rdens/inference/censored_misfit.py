@@ -8,7 +8,7 @@ import numpy as np
 from rdens.data.cells import Cells
 from rdens.data.interval_sample import IntervalSample
 from rdens.data.sample import Sample
-from rdens.inference.kuiper import LIMIT, Misfit
+from rdens.inference.kuiper import FORGIVEN, LIMIT, Misfit, kuiper_distance
 from rdens.numerics.arrays import Floats
 
 ABSORBED = 0.8  # on the limit, as the fit absorbs more of the noise; simulated samples reached 0.63 of it
@@ -28,7 +28,7 @@ def censored_misfit(data: IntervalSample, cells: Cells, law: Any) -> Misfit:
     shares = (levels >= last).astype(float)  # of each observation, below each place
     np.divide(levels - first, last - first, out=shares, where=(first < levels) & (levels < last))
     variance = float((np.square(shares) @ weights - np.square(shares @ weights)).max())
-    distance = kuiper_distance(*cells.corners(cells.masses_of(law)), law)
+    distance = corner_distance(*cells.corners(cells.masses_of(law)), law, data.effective_size)
     misfit = Misfit(distance, ABSORBED * _limit(variance, data.effective_size))
     is_early = lower <= data.extent[0][0]
     if not (is_early | (upper == np.inf)).all() or (lower == upper).any():
@@ -46,9 +46,8 @@ def _limit(variance: float, size: float) -> float:
     return LIMIT * math.sqrt(min(max(4 * variance, 1 / size), 1.0) / size)
 
 
-def kuiper_distance(x: Floats, levels: Floats, law: Any) -> float:
-    """Between a law and the corners of a distribution function; nothing counts within a jump."""
+def corner_distance(x: Floats, levels: Floats, law: Any, size: float) -> float:
+    """Kuiper's distance between a law and the corners of a distribution function."""
     firsts = np.flatnonzero(np.diff(x, prepend=-np.inf) > 0)
-    fitted = law.cdf(x[firsts])
-    above, below = fitted - np.maximum.reduceat(levels, firsts), np.minimum.reduceat(levels, firsts) - fitted
-    return float(max(above.max(), 0.0) + max(below.max(), 0.0))
+    steps = np.column_stack([extreme.reduceat(levels, firsts) for extreme in (np.minimum, np.maximum)])
+    return kuiper_distance(x[firsts], steps, law, max(FORGIVEN, 1 / size))

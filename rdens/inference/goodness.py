@@ -3,6 +3,7 @@
 import math
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -12,10 +13,11 @@ from rdens.data.sample import Sample
 from rdens.inference.misfit import misfit_of
 from rdens.inference.resampling import Plan, repeat, upper_pvalue
 from rdens.io.document import Record, Saveable
-from rdens.laws.law import Law
+from rdens.laws.law import Law, UnivariateLaw
 from rdens.numerics.arrays import Floats
 from rdens.problem.convex import Problem
 from rdens.problem.spaces.base import Fit
+from rdens.problem.spaces.grid import Grid
 from rdens.solvers.options import Options
 
 # The statistic's null distribution hardly moves with the sample size, so larger resamples would only be slow.
@@ -46,7 +48,18 @@ def goodness_of_fit(found: Estimate, plan: Plan) -> FitTestResult:
     """It works on the convex problem's own points: atoms fit exactly, and a scale changes no probability."""
     problem = replace(found.problem, regularizer=found.regularizer)
     statistic = _statistic((problem, found.fit))
-    refit = partial(_refit, problem, found.fit, found.scaled_law)
+    law = found.scaled_law
+    refit = partial(_refit, problem, found.fit, law)
+    if problem.counting:  # the smooth fit, without its table, gives the draws
+        smooth = replace(
+            found.statement, reading=replace(found.statement.reading, discrete=True, prior=math.inf)
+        )
+        refit = partial(
+            _refit,
+            problem,
+            found.fit,
+            cast(UnivariateLaw, smooth.restoration.applied_to(law)).without_atoms(),
+        )
     values = repeat(refit, _statistic, problem.sample, plan, "Test")
     null = np.array([value for value in values if value is not None])
     return FitTestResult(statistic, upper_pvalue(statistic, null), null)
@@ -54,8 +67,9 @@ def goodness_of_fit(found: Estimate, plan: Plan) -> FitTestResult:
 
 def _refit(problem: Problem, fit: Fit, law: Law, rng: np.random.Generator) -> tuple[Problem, Fit]:
     size = min(max(round(problem.sample.effective_size), law.ndim + 1), MOST_DRAWS)
-    drawn = Problem(
-        Sample(law.sample(size, rng)), problem.family, problem.regularizer, problem.bounds, problem.grid
+    draws = law.sample(size, rng)
+    drawn = replace(
+        problem, sample=Sample(problem.counting.scale.forward(draws) if problem.counting else draws)
     )
     return drawn, solve_problem(drawn, Options(start=fit, progress=False))
 
@@ -69,8 +83,15 @@ def _statistic(solved: tuple[Problem, Fit]) -> float:
     """
     problem, fit = solved
     law, shared = fit.law(), 1.0
+    if problem.counting:
+        grid = cast(Grid, fit.space).discretise(problem)
+        return float(np.ptp((grid.weights - grid.masses(fit)).cumsum())) * math.sqrt(
+            problem.sample.effective_size
+        )
     if law.ndim == 1 and (problem.regularizer.concave or problem.regularizer.monotone):
         levels = law.cdf(fit.space.bends(problem, fit))
         masses = levels[1:] - levels[:-1]
         shared = float(masses @ masses) or 1.0
-    return misfit_of(problem.sample, law).distance * math.sqrt(problem.sample.effective_size / shared)
+    return misfit_of(problem.sample, law, forgiven=1.0).distance * math.sqrt(
+        problem.sample.effective_size / shared
+    )

@@ -9,8 +9,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from rdens.choice.estimate import Estimate
+from rdens.choice.ties import as_rounded, read_ties
 from rdens.data.interval_sample import IntervalSample
-from rdens.data.reading import as_rounded
 from rdens.inference.bootstrap import BootstrapResults, refitted, resampled_fit
 from rdens.inference.pivot import pivot_margins
 from rdens.inference.resampling import Plan, repeat
@@ -19,6 +19,7 @@ from rdens.laws.law import Law, UnivariateLaw
 from rdens.laws.walls import Walls
 from rdens.numerics.arrays import Floats
 from rdens.numerics.checks import as_level, check_choice
+from rdens.problem.statement import AS_GIVEN
 
 RANGES = {"pdf": (0.0, math.inf), "cdf": (0.0, 1.0), "sf": (0.0, 1.0)}
 # Resamples that fall outside an interval. With ten, its ends err by about a tenth of its half-width.
@@ -37,7 +38,12 @@ def confidence_intervals(found: Estimate, x: Floats, level: float, of: str) -> F
         )
     if (level := as_level(level)) > HIGHEST_LEVEL:
         raise ValueError(f"level must be at most {HIGHEST_LEVEL}, such as 0.95; got {level}.")
-    if of == "pdf" and found.statement.data.exact and _rounded(found) is None:
+    if (
+        of == "pdf"
+        and found.statement.data.exact
+        and not found.statement.counting
+        and _rounded(found) is None
+    ):
         ends = _around_height(found, x, level)
     else:
         ends = _resampled(found, x, level, of)
@@ -48,8 +54,9 @@ def confidence_intervals(found: Estimate, x: Floats, level: float, of: str) -> F
 
 def _rounded(found: Estimate) -> IntervalSample | None:
     """Coarsely rounded values, taken as exact, would seem to say far more than they do."""
-    statement = found.statement
-    return as_rounded(statement.data.points()) if statement.data.exact and not statement.atoms.size else None
+    data, reading = found.statement.data, found.statement.reading
+    cells = as_rounded(data, read_ties(data)) if data.exact and reading is AS_GIVEN else data
+    return None if cells is data else cast(IntervalSample, cells)
 
 
 def _around_height(found: Estimate, x: Floats, level: float) -> Floats:
@@ -79,8 +86,8 @@ def _resampled(found: Estimate, x: Floats, level: float, of: str) -> Floats:
     ends = np.full((x.size, 2), np.nan)
     if (valid := ~np.isnan(values[0])).any():
         ends[valid] = BootstrapResults(values[0, valid], values[1:, valid], "data").conf_int(level)
-    if of == "pdf":
-        height, data = values[0, :, None], cast(IntervalSample, _rounded(found) or found.statement.data)
+    if of == "pdf" and isinstance(data := _rounded(found) or found.statement.unscaled, IntervalSample):
+        height = values[0, :, None]
         ends = height + [-1, 1] * np.hypot(ends - height, height * _sag(laws[0], data, x)[:, None])
     if of == "ppf":
         ends[ends[:, 0] <= seen[0], 0], ends[ends[:, 1] >= seen[1], 1] = -math.inf, math.inf

@@ -11,7 +11,7 @@ import numpy as np
 
 from rdens.data.sample import Sample
 from rdens.data.unrounded import even_picks, rounding_steps
-from rdens.inference.kuiper import PROBES, SMALL_SAMPLES, Misfit, misfit_on_line
+from rdens.inference.kuiper import FORGIVEN, PROBES, SMALL_SAMPLES, Misfit, misfit_on_line
 from rdens.laws.law import Law
 from rdens.numerics.arrays import Floats, Indices
 from rdens.numerics.mesh.frame import robust_frame, rounded_frame, standardise
@@ -28,13 +28,26 @@ DRAWS_PER_POINT, DRAWS = 4, (1000, 40_000)  # the draws add a quarter to the var
 FRAME_POINTS = 1000  # enough to find a frame and the directions
 PURSUIT_STEPS = 6  # FastICA converges cubically to a direction that parts clusters
 TRIMMED = 0.95  # the share of the points that keep their distance from the centre, in seeking directions
+MEAN_ERRORS, SD_RATIOS = 2.0, (0.72, 1.9)  # standard errors, and ratios: beyond them a user would notice
 TIED = 1e-9  # projections this near, in the data's spread, are equal but for rounding
 
 
-def misfit_of(sample: Sample, law: Law) -> Misfit:
+def misfit_of(sample: Sample, law: Law, forgiven: float = FORGIVEN) -> Misfit:
     if sample.ndim > 1:
         return _across_projections(sample, law)
-    return misfit_on_line(*sample.distinct, sample.effective_size, law.cdf)
+    return misfit_on_line(*sample.distinct, sample.effective_size, law, forgiven)
+
+
+def moments_agree(sample: Sample, law: Law) -> bool:
+    """On the line, whether the law's mean and standard deviation are about those of the sample."""
+    if sample.ndim > 1:
+        return True
+    (x, weights), (y, masses), (low, high) = sample.distinct, law.quadrature(), sample.extent[0]
+    x, y = (x - low) / (high - low), (y - low) / (high - low)
+    mean, fitted_mean = weights @ x, masses @ y
+    sd, fitted_sd = math.sqrt(weights @ (x - mean) ** 2), math.sqrt(masses @ (y - fitted_mean) ** 2)
+    errors = abs(fitted_mean - mean) * math.sqrt(sample.effective_size)
+    return bool(errors <= MEAN_ERRORS * sd and SD_RATIOS[0] * sd <= fitted_sd <= SD_RATIOS[1] * sd)
 
 
 def _across_projections(sample: Sample, law: Law) -> Misfit:

@@ -19,6 +19,7 @@ from rdens.inference.resampling import Plan, repeat, upper_pvalue
 from rdens.laws.law import Law
 from rdens.numerics.arrays import Floats
 from rdens.problem.convex import Problem
+from rdens.problem.statement import AS_GIVEN
 from rdens.solvers.options import Options
 
 PROBES = 128  # quantiles of the pooled fit, at which the gap is measured: it is then within about 1e-4
@@ -54,8 +55,8 @@ class _Splitter:
 
     def __init__(self, pooled: Estimate, first_rows: int) -> None:
         statement, self.pooled = pooled.statement, pooled
-        # Exact points without atoms are fitted straight on their scale, which changes no probability.
-        self.direct = statement.data.exact and not statement.atoms.size
+        # Points as they were given are fitted straight on their scale, which changes no probability.
+        self.direct = statement.data.exact and statement.reading is AS_GIVEN
         data: Any = statement.scaled if self.direct else statement.data
         weights = np.ones(len(data.rows)) if data.row_weights is None else data.row_weights
         order = np.lexsort((weights, *np.atleast_2d(data.rows.T)))
@@ -68,7 +69,7 @@ class _Splitter:
         self.labels = np.sort(self.observed)  # so that the rows' first order leaves no trace
         self.size, self.regularizer = int(self.observed.sum()), pooled.regularizer
         law: Any = pooled.scaled_law if self.direct else pooled.law
-        self.probes = np.union1d(law.ppf(np.linspace(0, 1, PROBES)), law.atoms[0])
+        self.probes = np.union1d(law.ppf(np.linspace(0, 1, PROBES)), law.jumps())
         self.is_string = is_string(pooled)
         self.options = Options(start=pooled.fit, progress=False)
 

@@ -99,10 +99,10 @@ class ConvexDensity(DensityMixin, BaseEstimator):
         return self
 
     def score_samples(self, X: ArrayLike) -> Floats:
-        """The log-density at each row of X."""
+        """The log-density at each row of X; for an atom or a count in one column, the log-probability."""
         check_is_fitted(self)
         z = (validate_data(self, X, dtype=np.float64, reset=False) - self.centre_) @ self.axes_
-        scores = [part.logpdf(z[:, block]) for part, block in zip(self._parts, self._blocks, strict=True)]
+        scores = [part.loglikeobs(z[:, block]) for part, block in zip(self._parts, self._blocks, strict=True)]
         flat = ACROSS_FLAT.logpdf(z[:, self._rank :]).sum(axis=1)
         return np.sum(scores, axis=0) + flat + np.linalg.slogdet(self.axes_)[1]
 

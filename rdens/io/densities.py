@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 
 from rdens.data.dimensions import MAX_DIMENSIONS
+from rdens.data.lattice import Lattice
 from rdens.data.scales import SCALES
 from rdens.io.fields import Field
+from rdens.laws.discrete import Recording
+from rdens.numerics.arrays import Floats
 from rdens.numerics.mesh.frame import standardise
 from rdens.problem.spaces.base import Fit, Report, Space
 from rdens.problem.spaces.grid import Grid
@@ -30,11 +33,12 @@ MESHES: dict[str, type[Simplicial]] = {
     "hessians": HessianLattice,
 }
 KINDS = {space: kind for kind, space in (LINES | MESHES).items()}
+RECORDED = ("atoms", "table", "lattice", "discrete")
 FURTHEST = 1e100  # in standard coordinates: point location squares them
 
 
 def write_density(fit: Fit, restoration: Restoration) -> dict[str, Any]:
-    space, (scale, exact, atoms, masses) = fit.space, restoration
+    space, (scale, exact, recording, limits) = fit.space, restoration
     geometry = {name: getattr(space, name) for name in _geometry_of(space)}
     return {
         "space": {"kind": KINDS[type(space)], **geometry},
@@ -42,8 +46,27 @@ def write_density(fit: Fit, restoration: Restoration) -> dict[str, Any]:
         "power": fit.rho,
         "unit": fit.unit,
         "scale": scale.name and {"name": scale.name, "parameters": dataclasses.asdict(scale), "exact": exact},  # type: ignore[call-overload]
-        "atoms": {"values": atoms, "masses": masses} if atoms.size else None,
+        **write_recording(recording),
+        "counted_within": limits,
     }
+
+
+def write_recording(recording: Recording) -> dict[str, Any]:
+    atoms, masses, discrete, lattice, levels, level_masses = recording
+    return {
+        "atoms": {"values": atoms, "masses": masses} if atoms.size else None,
+        "table": {"values": levels, "masses": level_masses} if levels.size else None,
+        "lattice": lattice and dataclasses.asdict(lattice),
+        "discrete": discrete,
+    }
+
+
+def read_recording(fields: Field) -> Recording:
+    saved = fields["lattice"]
+    lattice = Lattice(saved["step"].positive(), saved["marks"].increasing(1)) if saved else None
+    return Recording(
+        *_read_masses(fields["atoms"]), fields["discrete"].flag(), lattice, *_read_masses(fields["table"])
+    )
 
 
 def read_density(fields: Field) -> tuple[Fit, Restoration]:
@@ -56,8 +79,10 @@ def read_density(fields: Field) -> tuple[Fit, Restoration]:
     values.require(positive.any() and u.min() > -math.inf, "must give a positive density somewhere")
     values.require(rho >= 0 or positive[np.isfinite(u)].all(), "must give a finite density")
     restoration = _read_restoration(fields)
-    is_plain = restoration.scale is PLAIN and not restoration.atoms.size
-    fields.require(is_plain or space.nodes.ndim == 1, "may have a scale or atoms only in one dimension")
+    is_plain = restoration.scale is PLAIN and not any(fields[name].value for name in RECORDED)
+    fields.require(
+        is_plain or space.nodes.ndim == 1, "may have a scale, atoms or a lattice only in one dimension"
+    )
     return Fit(space, u, rho, unit, Report("", 0)), restoration
 
 
@@ -94,7 +119,7 @@ def _read_space(fields: Field) -> Space:
 
 
 def _read_restoration(fields: Field) -> Restoration:
-    scale, exact, atoms, masses = PLAIN, (), NO_ATOMS, NO_ATOMS
+    scale, exact, limits = PLAIN, (), fields["counted_within"]
     if saved := fields["scale"]:
         kind: Any = SCALES[saved["name"].choice([name for name in SCALES if name])]
         with saved["parameters"].blamed():
@@ -102,8 +127,15 @@ def _read_restoration(fields: Field) -> Restoration:
                 *(saved["parameters"][name].number() for name in kind.__dataclass_fields__ if name != "name")
             )
         exact = tuple(value.number() for value in saved["exact"].items())  # type: ignore[assignment]
-    if saved := fields["atoms"]:
-        atoms = saved["values"].increasing(1)
-        masses = saved["masses"].floats((atoms.size,))
-        saved["masses"].require(masses.min() > 0 and masses.sum() < 1, "must be positive, with a sum below 1")
-    return Restoration(scale, exact, atoms, masses)
+    return Restoration(
+        scale, exact, read_recording(fields), limits.floats((2,), finite=False) if limits else None
+    )
+
+
+def _read_masses(saved: Field) -> tuple[Floats, Floats]:
+    if not saved:
+        return NO_ATOMS, NO_ATOMS
+    values = saved["values"].increasing(1)
+    masses = saved["masses"].floats((values.size,))
+    saved["masses"].require(masses.min() > 0 and masses.sum() < 1, "must be positive, with a sum below 1")
+    return values, masses

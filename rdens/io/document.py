@@ -14,10 +14,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rdens.io.fields import Field, FieldError, encode_array
-from rdens.io.migrations import from_version1
+from rdens.io.migrations import from_version1, from_version2
 
-FORMAT, VERSION = "rdens-fit", 2
-MIGRATIONS = {1: from_version1}  # each leads to the next version
+FORMAT, VERSION = "rdens-fit", 3
+MIGRATIONS = {1: from_version1, 2: from_version2}  # each leads to the next version
 
 Record = dict[str, Any]
 Read = TypeVar("Read")

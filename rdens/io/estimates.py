@@ -12,12 +12,13 @@ from rdens.io.fields import Field, encode_number
 from rdens.io.models import read_domain, read_regularizer, write_domain, write_regularizer
 from rdens.io.observations import read_observations, read_points, write_observations
 from rdens.io.proofs import read_proof, write_proof
+from rdens.laws.discrete import Recording
 from rdens.numerics.family import RenyiFamily
 from rdens.problem.arguments import check_statement
 from rdens.problem.convex import Problem
 from rdens.problem.spaces.base import Fit, Report
 from rdens.problem.spaces.discrete import DiscreteSpace
-from rdens.problem.statement import Restoration, Statement
+from rdens.problem.statement import Reading, Restoration, Statement
 
 SAME = 1e-9  # another processor's logarithm may differ in its last digits
 
@@ -32,6 +33,8 @@ def write_estimate(estimate: Estimate) -> dict[str, Any]:
             "alpha": statement.family.alpha,
             "regularizer": write_regularizer(statement.regularizer),
             **write_domain(statement.bounds, statement.grid),
+            "span": statement.span and write_domain(statement.span, None),
+            "prior": encode_number(statement.reading.prior),
         },
         "problem": None if problem.sample is statement.data else derived,
         "density": write_density(fit, statement.restoration),
@@ -72,16 +75,36 @@ def read_estimate(fields: Field) -> Estimate:
 def _read_statement(fields: Field, restoration: Restoration) -> Statement:
     data, model = read_observations(fields["data"]), fields["model"]
     family, regularizer = RenyiFamily(model["alpha"].number()), read_regularizer(model["regularizer"])
+    span = read_domain(model["span"], data.ndim)[0] if model["span"] else None
     statement = Statement(
-        data, family, regularizer, *read_domain(model, data.ndim), restoration.scale, restoration.atoms
+        data, family, regularizer, *read_domain(model, data.ndim), restoration.scale, span=span
     )
-    if restoration.atoms.size:
-        values = data.points().distinct[0]
-        among = np.isin(restoration.atoms, values).all() and values.size > restoration.atoms.size + 1
-        right = among and np.allclose(statement.atom_masses, restoration.masses, SAME, 0)
-        fields["density"]["atoms"].require(right, "must be some of the data's values, with their shares")
+    statement = with_recording(
+        statement, restoration.recording, model["prior"].number(0.0, finite=False), fields["density"]
+    )
     with model.blamed():
         check_statement(statement)
+    return statement
+
+
+def with_recording(statement: Statement, saved: Recording, prior: float, fields: Field) -> Statement:
+    """The statement with the reading that gives this recording, which the data must bear out."""
+    if not (saved.atoms.size or saved.discrete or saved.lattice):
+        return statement
+    exact = statement.data.exact_part() if statement.data.ndim == 1 else None
+    fields["atoms"].require(
+        exact and np.isin(saved.atoms, exact.rows).all(), "must be some of the data's values"
+    )
+    statement = replace(statement, reading=Reading(saved.lattice, saved.atoms, saved.discrete, prior))
+    fields["atoms"].require(len(statement.continuous.rows) > 1, "must leave some of the data")
+    due = statement.recording
+    for name, ours, theirs in (
+        ("atoms", due.masses, saved.masses),
+        ("table", due.level_masses, saved.level_masses),
+    ):
+        fields[name].require(
+            ours.shape == theirs.shape and np.allclose(ours, theirs, 1e-6, 0), "must have the data's shares"
+        )
     return statement
 
 
@@ -97,7 +120,9 @@ def _read_problem(fields: Field, statement: Statement) -> Problem:
         ours, theirs = [x[w.cumsum().searchsorted(levels)] for x, w in ((due, due_weights), (found, weights))]
         same = due.shape[1:] == found.shape[1:] and np.allclose(ours, theirs, SAME, SAME * np.ptp(due))
         fields["points"].require(same, "must be the data, on the scale and without the atoms")
-    return Problem(points, statement.family, statement.regularizer, *read_domain(fields, points.ndim))
+    return Problem(
+        points, statement.family, statement.regularizer, *read_domain(fields, points.ndim), statement.counting
+    )
 
 
 def _with_dual(fit: Fit, problem: Problem, dual: Field, search: Field) -> Fit:

@@ -1,4 +1,4 @@
-"""Format version 1, which held the fields of that release's own classes, as a record of version 2."""
+"""Older formats, each as a record of the next. Version 1 held the fields of that release's own classes."""
 
 from typing import Any
 
@@ -14,6 +14,7 @@ SPACES = {
     "triogram": "triogram",
     "hessians": "hessians",
 }
+NESTING = ("from", "fit", "fits", "components")
 SHAPES = {"Concave": [[2, 1]], "Decreasing": [[1, 1]], "Increasing": [[1, -1]]}
 
 
@@ -52,6 +53,29 @@ def from_version1(fit: Field) -> dict[str, Any]:
             "reason": "",
         },
     }
+
+
+def from_version2(fit: Field) -> Any:
+    """Nothing was discrete, and a chosen model spanned its bounds. Records may lie inside others."""
+    if isinstance(fit.value, list):
+        return [from_version2(item) for item in fit.items()]
+    if not isinstance(fit.value, dict):
+        return fit.value
+    record = {
+        name: from_version2(fit[name]) if name in NESTING else value for name, value in fit.value.items()
+    }
+    continuous = {"table": None, "lattice": None, "discrete": False}
+    if record.get("kind") == "density":
+        record["model"] = _joined(fit["model"], span=None, prior="inf")
+        record["density"] = _joined(fit["density"], counted_within=None, **continuous)
+    if record.get("kind") == "mixture":
+        record["recording"] = {"atoms": None, **continuous}
+    return record
+
+
+def _joined(fields: Field, **more: Any) -> dict[str, Any]:
+    fields.require(isinstance(fields.value, dict), "must be an object")
+    return fields.value | more
 
 
 def _renamed(fields: Field, **old_names: str) -> dict[str, Any]:

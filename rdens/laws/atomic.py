@@ -13,12 +13,12 @@ from rdens.numerics.arrays import Floats
 
 
 class AtomicLaw(UnivariateLaw):
-    """`masses` at the distinct `values`, and what they leave of 1 spread as `rest`, which has no atoms."""
+    """`masses` at the distinct `values`, and what they leave of 1 spread as `rest`."""
 
     def __init__(self, rest: UnivariateLaw, values: Floats, masses: Floats) -> None:
         order = np.argsort(values)
         self.rest, self.values, self.masses, self.mass = rest, values[order], masses[order], rest.mass
-        self.share = 1 - float(masses.sum())
+        self.share, self.is_discrete = 1 - float(masses.sum()), rest.is_discrete
         self._below = np.r_[0.0, self.masses.cumsum()]
         self._above = np.r_[self.masses[::-1].cumsum()[::-1], 0.0]
 
@@ -31,6 +31,17 @@ class AtomicLaw(UnivariateLaw):
 
     def dlogpdf(self, x: Floats) -> Floats:
         return self.rest.dlogpdf(x)
+
+    def pmf(self, x: Floats) -> Floats:
+        at = self.values.searchsorted(x).clip(max=self.values.size - 1)
+        return self.share * self.rest.pmf(x) + (self.values[at] == x) * self.masses[at]
+
+    def log_scores(self, x: Floats) -> Floats:
+        masses = self.pmf(x)
+        return np.log(masses, out=self.rest.log_scores(x) + math.log(self.share), where=masses > 0)
+
+    def jumps(self) -> Floats:
+        return np.union1d(self.values, self.rest.jumps())
 
     def cdf(self, x: Floats) -> Floats:
         return self._total(self.rest.cdf(x), self._below[self.values.searchsorted(x, side="right")])
@@ -48,8 +59,11 @@ class AtomicLaw(UnivariateLaw):
         level = (q - self._above[passed]) / self.share
         return self._between_atoms(self.rest.isf(level.clip(0, 1)), level < 0, passed, q)
 
-    def continuous(self) -> UnivariateLaw:
+    def without_atoms(self) -> UnivariateLaw:
         return self.rest
+
+    def continuous(self) -> UnivariateLaw:
+        return self.rest.continuous()
 
     def rebuilt(self, make: Callable[[Law, Sample], Law], sample: Sample) -> Law:
         others = np.where(np.isin(sample.distinct[0], self.values), 0.0, 1.0)
@@ -73,7 +87,12 @@ class AtomicLaw(UnivariateLaw):
         return x, self.share * f
 
     def quadrature(self) -> tuple[Floats, Floats]:
-        points, masses = self.rest.quadrature()
+        return self._with_atoms(*self.rest.quadrature())
+
+    def rule(self, breaks: Floats) -> tuple[Floats, Floats]:
+        return self._with_atoms(*self.rest.rule(breaks))
+
+    def _with_atoms(self, points: Floats, masses: Floats) -> tuple[Floats, Floats]:
         return np.r_[points, self.values], np.r_[self.share * masses, self.masses]
 
     def log_quadrature(self) -> tuple[Floats, Floats]:

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rdens.data.inputs import as_floats, in_order
+from rdens.data.interval_sample import IntervalSample
+from rdens.data.reading import as_intervals
 from rdens.io.document import Record, Saveable
 from rdens.laws.law import Law, UnivariateLaw
 from rdens.laws.regions import Region, highest_region
@@ -30,7 +32,7 @@ class Distribution(Saveable):
     The fit to two points is the uniform distribution between them.
 
     >>> from rdens import KDEConvex
-    >>> flat = KDEConvex([2, 6]).fit()
+    >>> flat = KDEConvex([2, 6], alpha=1).fit()
     >>> print(flat.pdf([3, 7]), flat.logpdf(7), flat.dlogpdf(3), flat.hazard(4))
     [0.25 0.  ] -inf 0.0 0.5
     >>> print(flat.cdf(3), flat.sf(3), flat.ppf(0.25), flat.isf(0.25), *flat.interval(0.5))
@@ -44,7 +46,7 @@ class Distribution(Saveable):
 
     The fit to the corners of a rectangle is uniform on it.
 
-    >>> box = KDEConvex([[0, 0], [2, 0], [0, 1], [2, 1]]).fit()
+    >>> box = KDEConvex([[0, 0], [2, 0], [0, 1], [2, 1]], alpha=1).fit()
     >>> print(np.round([box.cdf([1, 0.5]), box.marginal(0).pdf(1), box.conditional({0: 1}).mean()], 2))
     [0.25 0.5  0.5 ]
     """
@@ -60,7 +62,7 @@ class Distribution(Saveable):
         return self._law.ndim
 
     def pdf(self, x: ArrayLike) -> Floats:
-        """The density; 0 outside the support."""
+        """The density; 0 outside the support. For a discrete fit, that of the smooth curve behind it."""
         return self._map(self._law.pdf, x)
 
     evaluate = pdf
@@ -68,6 +70,28 @@ class Distribution(Saveable):
     def logpdf(self, x: ArrayLike) -> Floats:
         """The log-density; -inf outside the support."""
         return self._map(self._law.logpdf, x)
+
+    def pmf(self, x: ArrayLike) -> Floats:
+        """The probability of exactly x, which is 0 unless x is an atom or a value of a discrete fit.
+
+        >>> from rdens import KDEConvex
+        >>> KDEConvex([0, 0, 0, 1]).fit().pmf([0, 0.5, 1]).round(2)
+        array([0.75, 0.  , 0.25])
+        """
+        return self._map(self._law.pmf, x)
+
+    def loglikeobs(self, points: Any) -> Floats:
+        """The score of each point or interval: its log-probability if it has one, or else its log-density.
+
+        >>> from rdens import Intervals, KDEConvex
+        >>> np.exp(KDEConvex([2, 6], alpha=1).fit().loglikeobs(Intervals([3, 4], [3, np.inf])))
+        array([0.25, 0.5 ])
+        """
+        if (given := as_intervals(points)) is None:
+            return self._map(self._law.log_scores, points)
+        return IntervalSample(np.column_stack((given.lower, given.upper))).log_likelihoods(
+            self._line("loglikeobs")
+        )
 
     def dlogpdf(self, x: ArrayLike) -> Floats:
         """The derivative of the log-density, from the right at a knot; 0 outside the support."""
@@ -92,7 +116,7 @@ class Distribution(Saveable):
         return self._map(self._line("isf").isf, q)
 
     def hazard(self, x: ArrayLike) -> Floats:
-        """pdf / sf; 0 where the density is."""
+        """pdf / sf, and 0 where the density is; for a discrete fit, P(X = x) / P(X >= x)."""
         return self._map(self._line("hazard").hazard, x)
 
     def rvs(self, size: int | tuple[int, ...] | None = None, random_state: Seed = None) -> Floats:
@@ -159,7 +183,7 @@ class Distribution(Saveable):
         It has the density's `threshold`, `contains(points)` and, in one dimension, `intervals`.
 
         >>> from rdens import KDEConvex
-        >>> KDEConvex([0, 10]).fit().hdr(0.8).intervals.round(6)
+        >>> KDEConvex([0, 10], alpha=1).fit().hdr(0.8).intervals.round(6)
         array([[1., 9.]])
         """
         return highest_region(self._law, as_level(level), self._map)
@@ -183,7 +207,7 @@ class Distribution(Saveable):
         """The distribution of one axis or of a list of axes, each given by number or by name.
 
         >>> from rdens import KDEConvex
-        >>> triangle = KDEConvex([[0, 0], [1, 0], [0, 1]]).fit()
+        >>> triangle = KDEConvex([[0, 0], [1, 0], [0, 1]], alpha=1).fit()
         >>> print(triangle.marginal(0).cdf(0.5).round(3))
         0.75
         """
@@ -195,7 +219,7 @@ class Distribution(Saveable):
         """The distribution of the other axes where some, by number or by name, have the `given` values.
 
         >>> from rdens import KDEConvex
-        >>> triangle = KDEConvex([[0, 0], [1, 0], [0, 1]]).fit()
+        >>> triangle = KDEConvex([[0, 0], [1, 0], [0, 1]], alpha=1).fit()
         >>> print(triangle.conditional({0: 0.5}).mean().round(3))
         0.25
         """

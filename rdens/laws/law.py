@@ -21,6 +21,9 @@ CDF_NODES, CDF_WEIGHTS = np.polynomial.legendre.leggauss(64)
 LEAST_DIP = 1e-3
 FAINTEST = 45.0  # a maximum this far below the typical log f, at 1e-20 of it, is only rounding
 FLAT = 1e-9  # values of log f this close are level, as a solver leaves them
+# A probability this much smaller than the tail that it was subtracted from has lost half its digits. The
+# density at the middle times the width is then the better value.
+CANCELLED = 1e-8
 LEAST_SF = 1e-290  # below this a tail probability loses digits to underflow
 CURVE_POINTS = 400  # about one for every two pixels of a plot
 
@@ -44,6 +47,14 @@ class Law(ABC):
 
     def pdf(self, x: Floats) -> Floats:
         return np.exp(self.logpdf(x))
+
+    def pmf(self, x: Floats) -> Floats:
+        """The probability of exactly each point."""
+        return np.where(np.isnan(x).reshape(len(x), self.ndim).any(axis=1), np.nan, 0.0)
+
+    def log_scores(self, x: Floats) -> Floats:
+        """The log-probability of each point that has one, and the log-density at the others."""
+        return self.logpdf(x)
 
     @abstractmethod
     def sample(self, count: int, rng: np.random.Generator) -> Floats: ...
@@ -123,6 +134,7 @@ class UnivariateLaw(Law):
     """A distribution on the line. `pdf` leaves out its `atoms`; all else includes them."""
 
     ndim = 1
+    is_discrete = False  # if so, `pdf` is only the curve behind the values
 
     @abstractmethod
     def dlogpdf(self, x: Floats) -> Floats: ...
@@ -148,8 +160,27 @@ class UnivariateLaw(Law):
         """The sorted values that have a mass of their own, and those masses."""
         return np.empty(0), np.empty(0)
 
+    def jumps(self) -> Floats:
+        """The sorted values at which the distribution function jumps, as far as they can be seen."""
+        return self.atoms[0]
+
+    def between(self, lower: Floats, upper: Floats) -> Floats:
+        """The probability of each (lower, upper]: a difference within the nearer tail, to keep its digits."""
+        tail, masses = self.sf(lower), np.empty(lower.size)
+        late = (tail < 0.5) | (upper == np.inf)
+        masses[late] = tail[late] - self.sf(upper[late])
+        tail[~late] = self.cdf(upper[~late])
+        masses[~late] = tail[~late] - self.cdf(lower[~late])
+        narrow = (masses < CANCELLED * tail) & np.isfinite(upper - lower) & (not self.is_discrete)
+        widths = upper[narrow] - lower[narrow]
+        masses[narrow] = widths * self.pdf(lower[narrow] + widths / 2)
+        return np.maximum(masses, 0.0)
+
+    def without_atoms(self) -> "UnivariateLaw":
+        return self
+
     def continuous(self) -> "UnivariateLaw":
-        """The law given that it avoids its atoms."""
+        """The law whose density is in proportion to `pdf`."""
         return self
 
     def unscaled(self) -> tuple["UnivariateLaw", Scale]:
@@ -162,6 +193,9 @@ class UnivariateLaw(Law):
 
     def hazard(self, x: Floats) -> Floats:
         """Where sf underflows short of the support's end, the rate at which f falls stands for it."""
+        if self.is_discrete:
+            masses = self.pmf(x)
+            return np.divide(masses, masses + self.sf(x), out=masses, where=masses > 0)
         log_f, sf = self.logpdf(x), self.sf(x)
         with np.errstate(all="ignore"):
             rates = np.exp(log_f - np.log(sf))
@@ -177,15 +211,19 @@ class UnivariateLaw(Law):
         return self.ppf(rng.random(count))
 
     def quadrature(self) -> tuple[Floats, Floats]:
-        points, weights = self._panel_rule()
-        values, masses = self.atoms
-        return np.r_[points, values], np.r_[weights * self.pdf(points), masses]
+        return self.rule(np.empty(0))
+
+    def rule(self, breaks: Floats) -> tuple[Floats, Floats]:
+        """Points and masses that integrate a function which is smooth between these `breaks`."""
+        breaks = np.union1d(self.breaks(), breaks[np.isfinite(breaks)])
+        points, weights = (part.ravel() for part in gauss_rule(breaks[:-1], breaks[1:]))
+        return points, weights * self.pdf(points)
 
     def volume(self) -> float:
         if np.isinf(self.ends()).any():
             return np.inf
-        points, weights = self._panel_rule()
-        return float(weights @ (self.logpdf(points) > -np.inf))
+        breaks = self.breaks()
+        return float(np.diff(breaks) @ (self.logpdf(breaks[:-1] + np.diff(breaks) / 2) > -np.inf))
 
     def curve(self) -> tuple[Floats, Floats]:
         """Even in x and in probability. An unbounded tail is drawn until it holds 1e-4."""
@@ -231,8 +269,3 @@ class UnivariateLaw(Law):
         tops = first_true(lambda at: np.sign(self.dlogpdf(at)) != signs[turns], x[turns], x[turns + 1])
         x = np.union1d(x, tops)
         return x, self.logpdf(x)
-
-    def _panel_rule(self) -> tuple[Floats, Floats]:
-        breaks = self.breaks()
-        points, weights = gauss_rule(breaks[:-1], breaks[1:])
-        return points.ravel(), weights.ravel()

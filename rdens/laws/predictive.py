@@ -1,13 +1,14 @@
 """The law of a new point: a fit, with tails that give room to what the sample has not shown."""
 
 from collections.abc import Sequence
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from rdens.data.observations import Ends, Observations
 from rdens.data.sample import Sample
+from rdens.laws.discrete import DiscreteLaw
 from rdens.laws.law import Law, UnivariateLaw
 from rdens.laws.line.piecewise import PiecewiseLaw
 from rdens.laws.mixed import mixture_of
@@ -25,6 +26,7 @@ FLOOR = 0.1
 STRETCH, LAST = 2.0, 5
 # The t's share, in observations for each corner of the hull: about a third of it falls inside the hull.
 PER_CORNER = 1.5
+SIDES = np.array([-1.0, 1.0])
 MOST_OUTSIDE = 0.9  # the t's greatest share, reached where nearly every point is a corner of the hull
 
 
@@ -33,6 +35,8 @@ def predictive_law(law: Law, sample: Sample, bounds: Sequence[Ends]) -> Law:
     walls = [Walls.at(*ends) for ends in bounds]
 
     def widened(part: Law, share: Sample) -> Law:
+        if isinstance(part, DiscreteLaw):
+            return _recorded(part, share, walls[0])
         if isinstance(part, UnivariateLaw):
             return _with_tails(part, share, walls[0])
         return _with_student(part, share, walls)
@@ -46,26 +50,49 @@ def stand_in(law: Law, data: Observations) -> Sample:
     return Sample(quartiles, names=data.names, reduced=(round(data.nobs), data.effective_size))
 
 
-def _with_tails(law: UnivariateLaw, sample: Sample, walls: Walls) -> Law:
-    """A new point falls beyond each end of a sample with the chance 1 / (n + 1), whatever the density."""
+def _recorded(law: DiscreteLaw, sample: Sample, walls: Walls) -> Law:
+    """Counts stay on their side of 0. The tails make up for the share of the smooth fit that a table takes."""
+    lattice, share = law.recording.lattice, 1 - law.recording.level_masses.sum()
+    curve = cells = _with_tails(law.curve_law, sample, Walls() if lattice else walls)
+    if lattice is not None:
+        low = max(walls.low, 0.0) if law.ends()[0] >= 0 else walls.low
+        ends = lattice.inside(low, walls.high) + lattice.step * SIDES / 2
+        cells = _with_tails(law.cells, sample, Walls(*ends), lattice.step, share)
+    return DiscreteLaw(curve, cells, law.recording)
+
+
+def _with_tails(
+    law: UnivariateLaw, sample: Sample, walls: Walls, step: float = 0.0, share: float = 1.0
+) -> Any:
+    """A new point falls beyond each end of a sample with the chance 1 / (n + 1), whatever the density.
+
+    On a lattice of this `step` it may tie with the last value instead, and the chance is shared among the ties.
+    """
     mass = 1 / (max(sample.effective_size, 2) + 1)
     points, weights = sample.distinct
     # Rows of tiny weight do not count as the sample's ends.
     inner = points[np.minimum(weights.cumsum(), weights[::-1].cumsum()[::-1]) >= mass / 2]
     shares = np.array([mass, min(LAST * mass, 0.5)])
     lower, upper = law.ppf(shares), law.isf(shares)
-    low, high = min(inner[0], lower[0]), max(inner[-1], upper[0])
-    body, floor = 1 - (2 + FLOOR) * mass, FLOOR * mass / (high - low)
-    heights = body * law.pdf(np.array([low, high])) / Restricted(law, low, high).mass + floor
-    tails = []
-    for start, wall, height, inward in zip((low, high), walls, heights, (lower[1], upper[1]), strict=True):
-        length = STRETCH * abs(start - inward) or np.inf
-        tails.append(_tail(law, start, wall, INDEX * min(mass / height, length), mass))
-    low, high = (wall if tail is None else tail.start for wall, tail in zip(walls, tails, strict=True))
-    kept = Restricted(law, low, high)
-    even = PiecewiseLaw(np.array([low, high]), np.zeros(1), np.zeros(1), 0.0)
-    parts: list[Law] = [kept, even, *filter(None, tails)]
-    return mixture_of(parts, np.array([body, FLOOR * mass, *(mass * t.mass for t in tails if t)]))
+    low, high = min(inner[0] - step / 2, lower[0]), max(inner[-1] + step / 2, upper[0])
+    ties = np.array([weights @ (np.abs(points - end) < step) for end in (low, high)]) / mass
+    masses = np.minimum(np.append(mass / np.maximum(ties, 1), FLOOR * mass) / share, 1 / 3)
+    body, floor = 1 - masses.sum(), masses[2] / (high - low)
+    heights = (
+        body * law.pdf(np.array([low, high]) - SIDES * step / 2) / Restricted(law, low, high).mass + floor
+    )
+    parts: list[tuple[Law, float]] = []
+    ends = [low, high]
+    for side, (wall, height, inward) in enumerate(zip(walls, heights, (lower[1], upper[1]), strict=True)):
+        start, length = ends[side], STRETCH * abs(ends[side] - inward) or np.inf
+        spread = max(INDEX * min(masses[side] / height, length), step)
+        if tail := _tail(law, start, wall, spread, masses[side]):
+            parts.append((tail, masses[side] * tail.mass))
+        else:
+            ends[side] = wall
+    even = PiecewiseLaw(np.array(ends), np.zeros(1), np.zeros(1), 0.0)
+    laws, chances = zip((Restricted(law, *ends), body), (even, masses[2]), *parts, strict=True)
+    return mixture_of(laws, np.array(chances))
 
 
 def _tail(law: UnivariateLaw, start: float, wall: float, spread: float, mass: float) -> Tail | None:

@@ -20,6 +20,12 @@ class Walls(NamedTuple):
         """From bounds, in which None is an open end."""
         return cls(-math.inf if low is None else low, math.inf if high is None else high)
 
+    @property
+    def ends(self) -> tuple[float | None, float | None]:
+        """As bounds, with None for an open end."""
+        low, high = (float(end) if math.isfinite(end) else None for end in self)
+        return low, high
+
     def fold(self, x: Floats) -> Floats:
         """Reflect x until it lies between the walls."""
         width = self.high - self.low

@@ -75,7 +75,9 @@ class EM:
         order = np.argsort([_first_mean(part.estimate.law) for part in parts])
         trace = self.statement.data.nobs * np.array(history)
         estimates = [parts[k].estimate for k in order]
-        return MixtureEstimate(self.statement, estimates, shares[order], trace, converged, chosen)
+        return MixtureEstimate(
+            self.statement, estimates, shares[order], trace, converged, chosen, self.statement
+        )
 
     def _mean_log_likelihood(self, parts: list[Component], shares: Floats) -> float:
         held = self.weights > 0

@@ -6,18 +6,29 @@ from functools import cached_property
 import numpy as np
 
 from rdens.choice.estimate import Estimate
+from rdens.choice.ties import as_rounded
 from rdens.data.sample import Sample
-from rdens.inference.kuiper import Misfit
+from rdens.inference.kuiper import FORGIVEN, Misfit
 from rdens.inference.misfit import misfit_of
 from rdens.laws.law import Law
 from rdens.laws.mixed import mixture_of
+from rdens.laws.walls import Walls
 from rdens.numerics.arrays import Floats
-from rdens.problem.statement import Statement
+from rdens.problem.statement import Statement, walls_of
+
+
+def smooth_part(asked: Statement) -> Statement:
+    """What the components are fitted to: the data without their atoms, and in their cells if those are coarse."""
+    data, lattice = as_rounded(asked.unscaled, asked.reading), asked.reading.lattice
+    if lattice is None:
+        return Statement(data, asked.family, asked.regularizer, asked.bounds)
+    walls = lattice.inside(*walls_of(asked.data, asked.bounds[0])) + lattice.step * np.array([-0.5, 0.5])
+    return Statement(data, asked.family, asked.regularizer, (Walls(*walls).ends,))
 
 
 @dataclass(eq=False)
 class MixtureEstimate:
-    """The components' `parts` and `weights`, for the data of `statement`.
+    """The components' `parts` and `weights`, for the data of `statement`, the smooth part of the one `asked`.
 
     `history` has the log-likelihood after each step. `chosen` says that the data chose the number of parts.
     """
@@ -28,10 +39,15 @@ class MixtureEstimate:
     history: Floats
     converged: bool
     chosen: bool
+    asked: Statement
+
+    @cached_property
+    def smooth_law(self) -> Law:
+        return mixture_of([part.law for part in self.parts], self.weights)
 
     @cached_property
     def law(self) -> Law:
-        return mixture_of([part.law for part in self.parts], self.weights)
+        return self.asked.recording.applied_to(self.smooth_law)
 
     @cached_property
     def points(self) -> Sample:
@@ -69,4 +85,4 @@ class MixtureEstimate:
 
     @cached_property
     def misfit(self) -> Misfit:
-        return misfit_of(self.points, self.law)
+        return misfit_of(self.points, self.smooth_law, FORGIVEN if self.statement.data.exact else 1.0)

@@ -1,24 +1,28 @@
 """The mixture model that users build and fit."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 from numpy.typing import ArrayLike
 
+from rdens.choice.ties import read_ties
 from rdens.data.containers import is_dask
-from rdens.data.reading import as_rounded, read_observations
+from rdens.data.reading import read_observations
 from rdens.errors import ConvergenceWarning, MisfitWarning
 from rdens.laws.distribution import as_generator
 from rdens.mixture.clusters import MOST_CLUSTERS
 from rdens.mixture.components import fit_mixture
 from rdens.mixture.em import EM
+from rdens.mixture.estimate import smooth_part
 from rdens.mixture.groups import least_size
 from rdens.mixture.results import ConvexMixtureResults
 from rdens.mixture.start import starts
 from rdens.numerics.arrays import Seed
 from rdens.numerics.checks import as_count, as_number
 from rdens.numerics.progress import progress_bar
-from rdens.problem.arguments import state_model
+from rdens.problem.arguments import read_tie_options, state_model
+from rdens.problem.statement import Reading
 
 
 class ConvexMixture:
@@ -29,12 +33,12 @@ class ConvexMixture:
     Parameters
     ----------
     endog
-        n values, n rows of up to six columns, or `Intervals`. Values on a coarse lattice, such as small
-        counts, are read as rounded.
+        n values, n rows of up to six columns, or `Intervals`. Ties are read as the bare call of `KDEConvex` reads
+        them, so counts give a discrete mixture, and any atoms are set aside.
     n_components
         The number of components. "auto" gives one to each cluster that a significant valley sets apart, at
         any scale. It adds more only for outliers, heaps or tails that a cluster's one would fit badly.
-    weights, freq_weights, bounds, missing
+    weights, freq_weights, bounds, step, atoms, missing
         As for `KDEConvex`.
 
     Examples
@@ -52,6 +56,8 @@ class ConvexMixture:
         weights: ArrayLike | None = None,
         freq_weights: ArrayLike | None = None,
         bounds: Any = None,
+        step: float | None = None,
+        atoms: ArrayLike | None = None,
         missing: str = "raise",
     ) -> None:
         if isinstance(n_components, str) and n_components != "auto":
@@ -61,7 +67,11 @@ class ConvexMixture:
         self._count = None if isinstance(n_components, str) else as_count(n_components, "n_components")
         self.n_components = self._count or "auto"
         data = read_observations(endog, weights, freq_weights, missing)
-        self._statement = state_model((data.exact and as_rounded(data.points())) or data, 1, bounds=bounds)
+        reading = read_ties(data, *read_tie_options(step, atoms))
+        is_lumped = reading.discrete and reading.lattice is not None
+        reading = reading if is_lumped else Reading(atoms=reading.atoms)
+        self._asked = state_model(data, 1, bounds=bounds, reading=reading)
+        self._statement = smooth_part(self._asked)
         if self._count and self._count > 1:
             self._check_count(self._count)
 
@@ -116,11 +126,11 @@ class ConvexMixture:
                 MisfitWarning,
                 2,
             )
-        return ConvexMixtureResults(found)
+        return ConvexMixtureResults(replace(found, asked=self._asked))
 
     def _shows_clusters(self) -> bool:
         """Whether "auto" would start from several components. It takes no fit to tell."""
         return len(next(starts(self._statement.data.points(), None, as_generator(0))).posteriors) > 1
 
     def __repr__(self) -> str:
-        return f"ConvexMixture(nobs={self._statement.data.nobs}, n_components={self.n_components!r})"
+        return f"ConvexMixture(nobs={self._asked.data.nobs}, n_components={self.n_components!r})"

@@ -7,16 +7,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from rdens.choice.ties import as_rounded
 from rdens.data.inputs import as_floats, in_order
 from rdens.data.interval_sample import IntervalSample
 from rdens.data.observations import Observations
 from rdens.data.reading import as_intervals
 from rdens.data.sample import Sample
 from rdens.io.document import Record
+from rdens.laws.discrete import Recording
 from rdens.laws.distribution import Distribution
 from rdens.laws.mixed import mixture_of
 from rdens.mixture.estimate import MixtureEstimate
 from rdens.model import KDEConvex
+from rdens.notes import on_reading
 from rdens.numerics.arrays import Floats, Indices
 
 if TYPE_CHECKING:
@@ -31,7 +34,9 @@ class ConvexMixtureResults(Distribution):
     weights_, components, n_components
         The components' probabilities and their certified fits, in order of their means on the first axis.
     llf, llf_history
-        The log-likelihood, and its value after each step of EM.
+        The log-likelihood, and that of the components' rows after each step of EM.
+    step, atoms
+        As for a single fit. The components share what the atoms leave.
     converged, nobs
         Whether EM met its stopping rule, and the number of observations.
 
@@ -44,11 +49,12 @@ class ConvexMixtureResults(Distribution):
     """
 
     def __init__(self, estimate: MixtureEstimate) -> None:
-        data = estimate.statement.data
+        data = estimate.asked.data
         super().__init__(estimate.law, data.axis_names)
         self._estimate, self.components = estimate, list(map(KDEConvex._results_of, estimate.parts))
         self.weights_, self.n_components = estimate.weights.copy(), len(estimate.parts)
-        self.llf, self.llf_history = float(estimate.history[-1]), estimate.history.copy()
+        self.llf, self.llf_history = data.log_likelihood(estimate.law), estimate.history.copy()
+        self.step, self.atoms = estimate.asked.reading.step, estimate.asked.recording[:2]
         self.converged, self.nobs = estimate.converged, data.nobs
 
     @property
@@ -78,7 +84,8 @@ class ConvexMixtureResults(Distribution):
     def _rows_of(self, x: ArrayLike | None) -> tuple[Observations, tuple[int, ...]]:
         """The observations in x, and the shape in which they came."""
         if x is None:
-            return self._estimate.statement.data, (len(self._estimate.statement.data.rows),)
+            asked = self._estimate.asked
+            return as_rounded(asked.data, asked.reading), (len(asked.data.rows),)
         if self.ndim == 1 and (given := as_intervals(x)) is not None:
             return IntervalSample(np.column_stack((given.lower, given.upper))), (len(given),)
         points = as_floats(in_order(x, self._names), "x")
@@ -101,8 +108,11 @@ class ConvexMixtureResults(Distribution):
         >>> float(res.pdf(6)), bool(res.predictive().pdf(6) > 0)
         (0.0, True)
         """
+        found = self._estimate
         return self._derive(
-            Distribution(mixture_of(self._estimate.widened, self._estimate.weights), self._names),
+            Distribution(
+                found.asked.recording.applied_to(mixture_of(found.widened, found.weights)), self._names
+            ),
             "predictive",
         )
 
@@ -119,7 +129,8 @@ class ConvexMixtureResults(Distribution):
 
         found = self._estimate
         lacks_variance = found.statement.data.exact  # intervals show none
-        smoothed = smooth_law(found.law, found.points, found.statement.bounds, bandwidth, lacks_variance)
+        law = Recording(*self.atoms).applied_to(found.smooth_law)
+        smoothed = smooth_law(law, found.points, found.statement.bounds, bandwidth, lacks_variance)
         return self._derive(
             smoothed, "smooth", None if bandwidth is None else as_floats(bandwidth, "bandwidth")
         )
@@ -149,7 +160,11 @@ class ConvexMixtureResults(Distribution):
             }
             blocks[f"Component {k}"] = [(label, numbers(value)) for label, value in values.items()]
         return TextSummary(
-            blocks, ["EM finds a local maximum; each component is certified for its own weights."]
+            blocks,
+            [
+                *on_reading(found.asked),
+                "EM finds a local maximum; each component is certified for its own weights.",
+            ],
         )
 
     def plot(self, ax: Any = None, *, kind: str | None = None, log: str | None = None, **style: Any) -> Any:

@@ -15,6 +15,7 @@ from rdens.plots.picture.canvas import Canvas, limits_kept, name_axes
 from rdens.plots.picture.curve import (
     NO_BARS,
     draw_atoms,
+    draw_cells,
     draw_curve,
     draw_line,
     frame,
@@ -35,6 +36,7 @@ def density(res: Any, canvas: Canvas, level: float | None = None) -> None:
     x, f = draw_curve(ax, res._law, res._curve(), view, {"label": "fit"} | canvas.style)
     band = 0.0 if level is None else _draw_band(res, ax, _band_points(res, view), level, "pdf")
     frame_heights(canvas, view, x, f, bars, band)
+    draw_cells(ax, res._law, view)
     if draw_atoms(ax, res._law) or level is not None or data.censored:
         canvas.explain()
     name_axes(ax, res._names[0], "density")
@@ -69,7 +71,11 @@ def hazard(res: Any, canvas: Canvas) -> None:
             rates = -np.diff(np.log(left[kept])) / np.diff(edges[kept])
             draw_bars(ax, rates, edges[kept], "rates in the data")
     last = _last_at_risk(data, least)
-    x = np.unique(np.r_[res.support, view.even(CURVE_POINTS), last])
+    x = (
+        res._law.jumps()
+        if res._law.is_discrete
+        else np.unique(np.r_[res.support, view.even(CURVE_POINTS), last])
+    )
     x = x[(x <= last) & (res.sf(x) >= least) & view.holds(x)]
     fitted = res.hazard(x)
     draw_line(ax, x, fitted, {"label": "fit"} | canvas.style)
@@ -90,7 +96,7 @@ def _last_at_risk(data: LineData, share: float) -> float:
 
 def data_of(res: Any, *, with_atoms: bool) -> LineData:
     """The data of a fit or a mixture, with or without the rows that were set aside as atoms."""
-    statement = res._estimate.statement
+    statement = getattr(res._estimate, "asked", res._estimate.statement)
     data = statement.data if with_atoms else statement.continuous
     if not data.exact and data.empirical_name == "histogram":
         data = data.within(statement.bounds)  # an open bin that a bound closes can be drawn
@@ -112,9 +118,9 @@ def draw_data(canvas: Canvas, data: LineData, view: View) -> Floats:
 
 
 def draw_probability(ax: Any, res: Any, view: View, name: str, style: dict[str, Any]) -> float:
-    """Draw the fit's "cdf" or "sf", with its jumps at any atoms. Returns its least value in view."""
-    atoms = res._law.atoms[0]
-    x = np.unique(np.r_[res.support, view.even(CURVE_POINTS), atoms, np.nextafter(atoms, -np.inf)])
+    """Draw the fit's "cdf" or "sf", with its jumps. Returns its least value in view."""
+    jumps = res._law.jumps()
+    x = np.unique(np.r_[res.support, view.even(CURVE_POINTS), jumps, np.nextafter(jumps, -np.inf)])
     fitted = getattr(res, name)(x)
     draw_line(ax, x, fitted, style)
     frame(ax, view, 0.0, 1.0)

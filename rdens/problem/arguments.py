@@ -9,13 +9,14 @@ from rdens.data.dimensions import check_cloud, check_size
 from rdens.data.inputs import as_floats
 from rdens.data.observations import Ends, Observations
 from rdens.data.scales import make_scale
+from rdens.numerics.arrays import Floats
 from rdens.numerics.checks import as_count, as_number
 from rdens.numerics.family import RenyiFamily
 from rdens.numerics.line.auto_grid import without_twins
 from rdens.problem.convex import MAX_NODES, MAX_PLANE_NODES, Axis
 from rdens.problem.regularizers.base import Regularizer
 from rdens.problem.regularizers.shapes import Concave
-from rdens.problem.statement import PLAIN, Statement
+from rdens.problem.statement import AS_GIVEN, PLAIN, Reading, Statement
 
 CONCAVE = Concave()
 TINY = 19  # observations; the range of so few leaves out a tenth of the probability, or more
@@ -28,6 +29,7 @@ def state_model(
     bounds: Any = None,
     grid: Any = None,
     scale: Any = None,
+    reading: Reading = AS_GIVEN,
 ) -> Statement:
     ndim, regularizer = data.ndim, CONCAVE if regularizer is None else regularizer
     if not isinstance(regularizer, Regularizer):
@@ -41,15 +43,24 @@ def state_model(
     family = RenyiFamily(max(0.5, 1 - 1 / ndim) if alpha is None else alpha)
     ends = ((None, None),) * ndim if bounds is None else _read_bounds(bounds, ndim)
     axes = None if grid is None else _read_grid(grid, ndim)
-    mapping = PLAIN if scale is None else make_scale(scale, data.within(ends).points(), ends[0])
+    if axes is not None and reading.lattice:
+        raise ValueError("A step makes its own grid; give either step or grid.")
+    rest = data.split_at(reading.atoms)[1] if scale and reading.atoms.size else data
+    mapping = PLAIN if scale is None else make_scale(scale, rest.within(ends).points(), ends[0])
     if axes is not None:
         ends = tuple(map(_ends_of_axis, axes, ends))
     elif ndim == 1 and regularizer is not CONCAVE:
         ends = _opened_if_tiny(ends, regularizer, data.effective_size)
-    statement = Statement(data, family, regularizer, ends, axes, mapping)
+    statement = Statement(data, family, regularizer, ends, axes, mapping, reading)
     if bounds is not None or grid is not None or regularizer is not CONCAVE or not data.exact:
         check_statement(statement)
     return statement
+
+
+def read_tie_options(step: Any, atoms: Any) -> tuple[float | None, Floats | None]:
+    if step is not None and as_number(step, "step") < 0:
+        raise ValueError(f"step must be positive, 0 for continuous data, or None; got {step!r}.")
+    return None if step is None else float(step), None if atoms is None else as_floats(atoms, "atoms").ravel()
 
 
 def check_statement(statement: Statement) -> None:

@@ -97,7 +97,7 @@ def pick(problem: Problem, options: Options, *, on_grid: bool = False) -> Solver
     """The first solver that suits the options and takes the problem; `on_grid` rules out the gridless."""
     if options.method == "native" and options.solver is not None:
         raise ValueError("solver= is for method='primal' or 'dual'; leave it out with method='native'.")
-    on_line, on_grid = problem.sample.ndim == 1, on_grid or problem.grid is not None
+    on_line, on_grid = problem.sample.ndim == 1, on_grid or problem.grid is not None or bool(problem.counting)
     in_cvxpy = None if options.method == "auto" and options.solver is None else options.method != "native"
     for solver in SOLVERS:
         if solver.on_line == on_line and solver.on_grid >= on_grid and in_cvxpy in (None, solver.in_cvxpy):
@@ -110,7 +110,7 @@ def pick(problem: Problem, options: Options, *, on_grid: bool = False) -> Solver
 def is_gridless(problem: Problem) -> bool:
     """Whether the problem can be solved exactly, were no grid given."""
     on_line = problem.sample.ndim == 1
-    return any(
+    return not problem.counting and any(
         solver.on_line == on_line and not solver.on_grid and not solver.refusal(problem) for solver in SOLVERS
     )
 

@@ -58,7 +58,7 @@ def smooth_law(
 
     def smoothed(part: Law, share: Sample) -> Law:
         if isinstance(part, UnivariateLaw):
-            line, sd = _smooth_line(part, share, walls[0], given, concave)
+            line, sd = _smooth_line(part.continuous(), share, walls[0], given, concave)
             widths.append(sd)
             return line
         root = _automatic(part, share, walls, concave) if given is None else given

@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from rdens.data.heaps import row_counts, twin_groups
+from rdens.data.lattice import find_lattice
 from rdens.data.observations import Observations
 from rdens.data.sample import Sample
 from rdens.numerics.arrays import Floats
@@ -18,6 +20,7 @@ BAR_WIDTH = 1.2
 WIDENINGS = {"Kaplan-Meier": 1.7, "Turnbull": 3.0}  # these estimates move in fewer and larger jumps
 FEW = 2.5  # observations: a bar with fewer stands far above the density on a logarithmic axis
 MOST_JOINED = 6  # bars; a longer one would hide that an outlier stands alone
+MOST_STEPS = 30  # of a lattice, that each get a bar however few the data
 UNSEEN = 1e-9  # a smaller share is only rounding in a cumulative sum
 
 
@@ -76,7 +79,7 @@ class LineData:
         total = np.ceil((ends[1] - origin) / step)
         if view.warped:
             return origin + step * np.unique(np.r_[np.floor((view.even(count, ends) - origin) / step), total])
-        each = max(1, round(total / count))
+        each = max(1, round(total / count)) if total > MOST_STEPS else 1
         return origin + step * np.r_[0:total:each, total]
 
     def bars(self, view: View) -> tuple[Floats, Floats]:
@@ -103,10 +106,10 @@ class LineData:
         """The step that exact values were rounded to, if many of them are tied."""
         if not self.data.exact or self.points.distinct[0].size > 0.8 * self.data.nobs:
             return None
-        gaps = np.diff(self.points.rounded[0])
-        step = float(np.quantile(gaps, 0.25, method="lower"))
-        multiples = gaps / step
-        return step if np.mean(np.abs(multiples - multiples.round()) < 0.01) > 0.9 else None
+        values, counts = self.points.distinct[0], row_counts(self.points)
+        groups = twin_groups(values)
+        lattice = find_lattice(values[groups], np.add.reduceat(counts, groups)) if groups.size > 1 else None
+        return lattice and lattice.step
 
 
 def _without_sparse_bars(edges: Floats, counts: Floats) -> Floats:

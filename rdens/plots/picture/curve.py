@@ -7,6 +7,7 @@ import numpy as np
 
 from rdens.laws.law import CURVE_POINTS, UnivariateLaw
 from rdens.numerics.arrays import Floats
+from rdens.plots.layout.histogram import MOST_STEPS
 from rdens.plots.layout.view import TAIL, View
 from rdens.plots.picture.axes import view_of
 from rdens.plots.picture.canvas import Canvas, limits_kept, note, percent
@@ -14,6 +15,7 @@ from rdens.plots.picture.canvas import Canvas, limits_kept, note, percent
 # A spike is cut where it rises to twice this many times the height that four fifths of the data lie under.
 SPIKE = 4.0
 BAND_ROOM = 2.0  # the axes grow to this many times the curve's peak for a band, which can be unbounded
+MOST_NAMED = 4  # atoms in a legend
 NO_BARS = np.empty(0)
 
 
@@ -50,11 +52,27 @@ def draw_line(ax: Any, x: Floats, y: Floats, style: dict[str, Any]) -> Any:
         return ax.plot(x, y, **style)[0]
 
 
+def draw_cells(ax: Any, law: UnivariateLaw, view: View) -> None:
+    """On a coarse lattice, a dot at each point's probability over the step, in the last line's colour."""
+    rest: Any = law.without_atoms()
+    lattice = rest.recording.lattice if rest.is_discrete else None
+    if lattice is not None and view.high - view.low <= MOST_STEPS * lattice.step:
+        x = np.setdiff1d(rest.jumps(), law.atoms[0])
+        ax.scatter(
+            x[view.holds(x)],
+            law.pmf(x[view.holds(x)]) / lattice.step,
+            12,
+            color=ax.lines[-1].get_color(),
+            zorder=3,
+        )
+
+
 def draw_atoms(ax: Any, law: UnivariateLaw, color: Any = "C3") -> bool:
     """A pin at each atom, whose height on the page is its probability. Returns whether there are any."""
     values, masses = law.atoms
-    for value, mass in zip(values, masses, strict=True):
-        pin = {"marker": "o", "markevery": [1], "lw": 2.5, "label": f"{percent(mass)} at exactly {value:g}"}
+    for value, mass, rank in zip(values, masses, np.argsort(-masses).argsort(), strict=True):
+        label = f"{percent(mass)} at exactly {value:g}" if rank < MOST_NAMED else None
+        pin = {"marker": "o", "markevery": [1], "lw": 2.5, "label": label}
         pin |= {"color": color, "zorder": 3, "transform": ax.get_xaxis_transform()}
         draw_line(ax, np.array([value, value]), 0.045 + 0.91 * np.array([0, mass]), pin)
     return bool(values.size)

@@ -15,7 +15,7 @@ from rdens.laws.law import Law
 from rdens.laws.line.piecewise import PiecewiseLaw
 from rdens.numerics.algebra.operators import Operator
 from rdens.numerics.arrays import Floats, kernel
-from rdens.numerics.line.binning import bin_linearly, trapezoid_widths
+from rdens.numerics.line.binning import bin_linearly
 from rdens.numerics.line.differences import residual_size
 from rdens.numerics.line.grid_operator import GridOperator, Peak
 from rdens.problem.convex import Problem
@@ -32,11 +32,11 @@ class BinnedGrid(Discrete):
     Under a shape, f is 0 beyond the nodes that the data touch, except towards an end that is `held`.
     """
 
-    def __init__(self, space: "Grid", weights: Floats, held: tuple[bool, bool]) -> None:
+    def __init__(self, space: "Grid", weights: Floats, widths: Floats, held: tuple[bool, bool]) -> None:
         touched = weights.nonzero()[0]
         self.free: slice = slice(0 if held[0] else touched[0], weights.size if held[1] else touched[-1] + 1)
         self.space, self.nodes, self.weights = space, space.nodes[self.free], weights[self.free]
-        self.widths = trapezoid_widths(space.nodes)[self.free]
+        self.widths = widths[self.free]
 
     @cached_property
     def peak(self) -> Peak:
@@ -68,7 +68,9 @@ class Grid(DiscreteSpace):
         # Sorted points bin several times faster, but only an automatic grid has paid for the sort.
         points = problem.sample.distinct if problem.grid is None else problem.sample.weighted
         totals = bin_linearly(self.nodes, *points)
-        return BinnedGrid(self, totals / totals.sum(), problem.regularizer.holds_ends)
+        return BinnedGrid(
+            self, totals / totals.sum(), problem.widths(self.nodes), problem.regularizer.holds_ends
+        )
 
     def discretise(self, problem: Problem) -> BinnedGrid:
         return cast(BinnedGrid, super().discretise(problem))

@@ -26,9 +26,10 @@ class Splines:
     Lengths are in `unit`, and so is lam. A fit is a `state`; see `newton`.
     """
 
-    def __init__(self, nodes: Floats, weights: Floats, order: int, unit: float) -> None:
+    def __init__(self, nodes: Floats, weights: Floats, widths: Floats, order: int, unit: float) -> None:
         self.weights, self.steps, self.failed = weights, 0, False
         self.line, self.start = _set_up(nodes, weights, order, unit)
+        self.line.table[WIDTHS] = widths / unit
 
     def stiffest(self, accuracy: Accuracy) -> tuple[Floats | None, float]:
         """The fit with no knot, and the least lam that gives it."""
@@ -36,17 +37,13 @@ class Splines:
         return state, math.nan if state is None else float(np.abs(state[H]).max())
 
     def at(
-        self,
-        lam: float,
-        start: Floats,
-        accuracy: Accuracy,
-        weights: Floats | None = None,
-        widths: Floats | None = None,
+        self, lam: float, start: Floats, accuracy: Accuracy, weights: Floats | None = None
     ) -> Floats | None:
-        """The fit at `lam`, or None on failure. Other `weights` and `widths` may stand in for the grid's."""
+        """The fit at `lam`, or None on failure. Other `weights` may stand in for the grid's."""
         state, line = start.copy(), self.line
-        widths = line.table[WIDTHS] if widths is None else widths
-        steps = improve(line, self.weights if weights is None else weights, widths, lam, accuracy, state)
+        steps = improve(
+            line, self.weights if weights is None else weights, line.table[WIDTHS], lam, accuracy, state
+        )
         self.steps, self.failed = self.steps + abs(steps), self.failed or steps < 0
         return state if steps > 0 else None
 
@@ -70,7 +67,7 @@ def solve_splines(problem: Problem, space: Grid, options: Options, lam: float | 
     if space.nodes.size > MOST_NODES or options.maxiter or not stated.terms:
         return solve_on_grid(problem, space, options, lam)
     order, price = stated.terms[0].order, float(stated.terms[0].limits()[1])
-    splines = Splines(space.nodes, stated.grid.weights, order, stated.unit)
+    splines = Splines(space.nodes, stated.grid.weights, stated.grid.widths, order, stated.unit)
     state = splines.exactly(min(price, NO_KNOTS))
     if state is None:
         return solve_on_grid(problem, space, options, lam)
