@@ -11,6 +11,7 @@ as_numbers <- function(x, name) {
   if (is.object(x)) x <- unwrapped(x, name)
   if (!is.numeric(x) && !is.logical(x)) refuse_class(x, name)
   x <- as.double(x)
+  if (anyNA(x)) x[is.na(x)] <- NaN # R's NA is a signalling NaN, on which numpy's arithmetic warns
   dim(x) <- shape
   x
 }
@@ -79,14 +80,18 @@ as_regularizer <- function(regularizer) {
   unclass(regularizer)
 }
 
-# The options that say how to read the rows, as every fitting function takes them.
-row_options <- function(weights, freq_weights, na.rm) {
+# The options that say how to read the rows of `x`, as every fitting function takes them.
+row_options <- function(x, weights, freq_weights, na.rm, name = "x") {
+  if (is_table(x)) freq_weights <- table_counts(x, weights, freq_weights, name)
   list(
     weights = as_numbers(weights, "weights"),
     freq_weights = as_numbers(freq_weights, "freq_weights"),
     missing = as_missing(na.rm)
   )
 }
+
+# NULL leaves either to the data, and an empty vector forbids atoms.
+tie_options <- function(step, atoms) list(step = as_setting(step, "step"), atoms = as_numbers(atoms, "atoms"))
 
 # A sample, of points or of intervals. `expression` is what the caller wrote, and names a single variable.
 as_data <- function(x, expression = NULL, name = "x") {
@@ -96,6 +101,8 @@ as_data <- function(x, expression = NULL, name = "x") {
   }
   data <- if (holds_intervals(x)) {
     interval_parts(x, expression, name)
+  } else if (is_table(x)) {
+    table_parts(x, expression, name)
   } else {
     names <- if (length(dim(x)) == 2) column_names(x) else label_of(expression)
     list(kind = "points", parts = list(as_numbers(x, name)), names = names)

@@ -5,8 +5,8 @@ bridge <- new.env()
 # reticulate looks for a module in the virtual environment "r-<module>".
 ENVIRONMENT <- "r-rdens"
 
-# The version of the functions in rdens/interop/reticulate.py that this package calls.
-INTERFACE <- 2L
+# The version of the functions in rdens/interop/r/reticulate.py that this package calls.
+INTERFACE <- 3L
 
 python_call <- function() {
   if (is.null(bridge$call)) {

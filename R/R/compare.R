@@ -4,9 +4,13 @@ compare_densities <- function(x, y, alpha = NULL, regularizer = NULL, scale = NU
                               freq_weights = NULL, bounds = NULL, na.rm = FALSE, n_resamples = 999,
                               n_jobs = NULL, progress = NULL) {
   tested <- !isTRUE(n_resamples == 0)
+  rows <- Map(
+    row_options, list(x, y), as_pair(weights, "weights"), as_pair(freq_weights, "freq_weights"),
+    na.rm = list(na.rm), name = c("x", "y")
+  )
   options <- list(
     alpha = as_setting(alpha, "alpha"), regularizer = as_regularizer(regularizer), scale = as_text(scale),
-    weights = as_pair(weights, "weights"), freq_weights = as_pair(freq_weights, "freq_weights"),
+    weights = lapply(rows, `[[`, "weights"), freq_weights = lapply(rows, `[[`, "freq_weights"),
     bounds = as_bounds(bounds), missing = as_missing(na.rm)
   )
   found <- invoke(
@@ -27,11 +31,11 @@ new_comparison <- function(found, labels) {
 }
 
 as_pair <- function(pair, name) {
-  if (is.null(pair)) return(NULL)
+  if (is.null(pair)) return(list(NULL, NULL))
   if (!is.list(pair) || length(pair) != 2) {
     refuse("`", name, "` must be a list of two: a vector or NULL for x, and one for y.", kind = "TypeError")
   }
-  unname(lapply(pair, as_numbers, name))
+  unname(pair)
 }
 
 handles_of <- function(comparison) {
@@ -57,5 +61,6 @@ summary.rdens_comparison <- function(object, ...) {
   test <- c(`AUC, P(x > y)` = object$auc, Statistic = unname(object$statistic), `P-value` = object$p.value)
   blocks <- c(list(vapply(test, significant, "")), blocks)
   names(blocks) <- c("Comparison of two samples", "Sample x", "Sample y")
-  new_summary(list(), blocks, character())
+  readings <- lapply(object$fits, reading_of)
+  new_summary(list(), blocks, sprintf("In %s: %s", rep(c("x", "y"), lengths(readings)), unlist(readings)))
 }

@@ -2,13 +2,17 @@
 
 METHODS <- c(
   density = "pdf", log = "logpdf", cdf = "cdf", survival = "sf", quantile = "ppf", hazard = "hazard",
-  slope = "dlogpdf"
+  slope = "dlogpdf", pmf = "pmf", loglik = "loglikeobs"
 )
 
 ask <- function(fit, method, ...) invoke("evaluate", handle = handle_of(fit), method = method, arguments = list(...))
 
 evaluate <- function(fit, method, at, name) {
   handle <- handle_of(fit)
+  if (method == "loglikeobs" && is_interval_data(at)) {
+    scores <- ask(fit, method, as_data(at, name = name))
+    return(replace(scores, is.na(scores), NA))
+  }
   points <- as_points(at, variables_of(fit), name)
   if (is.null(points)) points <- as_numbers(numeric(), name)
   values <- invoke("evaluate", handle = handle, method = method, arguments = list(points))
@@ -49,12 +53,12 @@ named_by_variable <- function(fit, values) {
 }
 
 predict.medde <- function(object, newdata = NULL,
-                          type = c("density", "log", "cdf", "survival", "quantile", "hazard", "slope"),
+                          type = c("density", "log", "cdf", "survival", "quantile", "hazard", "slope", "pmf", "loglik"),
                           interval = c("none", "confidence"), level = 0.95,
                           smooth = !is.null(bandwidth), bandwidth = NULL, ...) {
   type <- match.arg(type)
   chkDots(...)
-  if (is.null(newdata)) newdata <- points_of(object)
+  if (is.null(newdata)) newdata <- data_of(object, type)
   if (smooth) object <- smoothed(object, bandwidth)
   values <- evaluate(object, METHODS[[type]], newdata, "newdata")
   if (match.arg(interval) == "none") return(values)
@@ -62,12 +66,14 @@ predict.medde <- function(object, newdata = NULL,
   cbind(fit = c(values), lwr = ends[, 1], upr = ends[, 2])
 }
 
-# The data, in the variables of a fit or of a distribution derived from it.
-points_of <- function(fit) {
-  if (is_of_intervals(fit)) {
+# The data, in the variables of a fit or of a distribution derived from it. Only a score takes intervals.
+data_of <- function(fit, type) {
+  phi <- handle_of(fit)$phi
+  if (!is_of_intervals(fit)) return(phi[, columns_of(fit)])
+  if (type != "loglik") {
     refuse("The data are intervals, so give `newdata`; fitted() has the likelihood of each interval.")
   }
-  handle_of(fit)$phi[, columns_of(fit)]
+  interval_data(phi[, 1], phi[, 2])
 }
 
 simulate.medde <- function(object, nsim = 1, seed = NULL, n = nobs(object), ...) {

@@ -2,9 +2,15 @@
 
 medde <- function(x, v = 300, lambda = 0.5, alpha = 1, Dorder = 1, w = NULL, mass = 1,
                   rtol = 1e-6, verb = 0, control = NULL) {
+  expression <- substitute(x)
+  if (is_table(x)) {
+    advice <- "medde() fits a table's entries, not its names. For the values with their counts, use kde_convex()."
+    warning(warningCondition(advice, class = c("rdens_UserWarning", "rdens_warning")))
+    x <- unclass(x)
+  }
   fit <- new_fit(invoke(
     "medde",
-    data = as_data(x, substitute(x)),
+    data = as_data(x, expression),
     v = if (!missing(v)) as_setting(v, "v"),
     lam = if (!missing(lambda)) as_setting(lambda, "lambda"),
     alpha = as_setting(alpha, "alpha"),
@@ -18,7 +24,8 @@ medde <- function(x, v = 300, lambda = 0.5, alpha = 1, Dorder = 1, w = NULL, mas
 
 kde_convex <- function(x, alpha = NULL, regularizer = NULL, weights = NULL, freq_weights = NULL,
                        bounds = NULL, grid = NULL, na.rm = FALSE, method = "auto", solver = NULL,
-                       tol = NULL, maxiter = NULL, start = NULL, progress = NULL, scale = NULL) {
+                       tol = NULL, maxiter = NULL, start = NULL, progress = NULL, scale = NULL,
+                       step = NULL, atoms = NULL) {
   model <- list(
     alpha = as_setting(alpha, "alpha"), regularizer = as_regularizer(regularizer), scale = as_text(scale),
     bounds = as_bounds(bounds), grid = as_setting(grid, "grid")
@@ -26,7 +33,7 @@ kde_convex <- function(x, alpha = NULL, regularizer = NULL, weights = NULL, freq
   new_fit(invoke(
     "kde_convex",
     data = as_data(x, substitute(x)),
-    model = c(model, row_options(weights, freq_weights, na.rm)),
+    model = c(model, row_options(x, weights, freq_weights, na.rm), tie_options(step, atoms)),
     fit = list(
       method = as_text(method), solver = as_text(solver), tol = as_setting(tol, "tol"),
       maxiter = as_setting(maxiter, "maxiter"), progress = as_progress(progress)

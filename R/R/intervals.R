@@ -27,6 +27,9 @@ new_intervals <- function(.kind, ..., .variable = NULL) {
 
 holds_intervals <- function(x) is.object(x) && inherits(x, c("Surv", "Surv2", "histogram", "rdens_intervals"))
 
+# A data frame may hold them as its only column.
+is_interval_data <- function(x) holds_intervals(x) || (is.data.frame(x) && ncol(x) == 1 && holds_intervals(x[[1]]))
+
 interval_parts <- function(x, expression, name) {
   if (inherits(x, "histogram")) {
     parts <- list(as_numbers(x$counts, "counts"), as_numbers(x$breaks, "breaks"))

@@ -1,12 +1,14 @@
 # Mixtures of log-concave densities.
 
 convex_mixture <- function(x, n_components = "auto", weights = NULL, freq_weights = NULL, bounds = NULL,
-                           na.rm = FALSE, tol = 1e-4, maxiter = 1000, seed = 0, progress = NULL) {
+                           na.rm = FALSE, tol = 1e-4, maxiter = 1000, seed = 0, progress = NULL,
+                           step = NULL, atoms = NULL) {
   count <- if (is.character(n_components)) as_text(n_components) else as_setting(n_components, "n_components")
+  model <- list(n_components = count, bounds = as_bounds(bounds))
   new_fit(invoke(
     "mixture",
     data = as_data(x, substitute(x)),
-    model = c(list(n_components = count, bounds = as_bounds(bounds)), row_options(weights, freq_weights, na.rm)),
+    model = c(model, row_options(x, weights, freq_weights, na.rm), tie_options(step, atoms)),
     fit = list(
       tol = as_setting(tol, "tol"), maxiter = as_setting(maxiter, "maxiter"), random_state = as_seed(seed),
       progress = as_progress(progress)
@@ -18,13 +20,14 @@ predict.rdens_mixture <- function(object, newdata = NULL, type = "density", ...)
   type <- match.arg(type, c(names(METHODS), "class", "posterior"))
   if (type %in% names(METHODS)) return(predict.medde(object, newdata, type, ...))
   chkDots(...)
-  is_points <- !is.null(newdata) && !holds_intervals(newdata)
-  values <- invoke(
-    "classify",
-    handle = handle_of(object), method = if (type == "class") "predict" else "predict_proba",
-    points = if (is_points) as_points(newdata, variables_of(object), "newdata"),
-    data = if (holds_intervals(newdata)) as_data(newdata, name = "newdata")
-  )
+  method <- if (type == "class") "predict" else "predict_proba"
+  values <- if (is.null(newdata)) {
+    fetch(object, method)
+  } else if (is_interval_data(newdata)) {
+    ask(object, method, as_data(newdata, name = "newdata"))
+  } else {
+    ask(object, method, as_points(newdata, variables_of(object), "newdata"))
+  }
   if (type == "class") return(match(values, seq_len(object$n_components) - 1))
   values[is.na(values)] <- NA
   matrix(values, ncol = object$n_components, dimnames = list(NULL, seq_len(object$n_components)))
@@ -34,6 +37,7 @@ print.rdens_mixture <- function(x, digits = getOption("digits"), ...) {
   cat("Density estimate of ", toString(x$variables), ": ", x$description, "\n", sep = "")
   cat("observations ", x$nobs, ", logLik ", format(x$logLik, digits = digits), "\n", sep = "")
   cat("proportions", format(x$proportions, digits = digits), fill = TRUE)
+  print_reading(x)
   invisible(x)
 }
 
@@ -52,6 +56,6 @@ summary.rdens_mixture <- function(object, ...) {
     data_entries(fields), Components = fields$n_components, likelihood_entries(fields),
     `EM steps` = length(fields$logLik_history), Converged = converged_entry(fields)
   )
-  notes <- "EM finds a local maximum; each component is certified for its own weights."
+  notes <- c(reading_of(fields), "EM finds a local maximum; each component is certified for its own weights.")
   new_summary(fields, c(list(`Mixture of log-concave densities` = overall), blocks), notes)
 }

@@ -35,20 +35,23 @@ variables_of <- function(fit) .subset2(fit, "variables")
 dimension_of <- function(fit) length(variables_of(fit))
 
 # Fields that are large or slow are not stored, but fetched when they are asked for.
+# So is the `step` of a fit from a release that stored none.
 ON_DEMAND <- list(
   medde = c(
     "entropy", "misfit", "rejected", "counts", "multipliers", "multiplier_nodes", "params", "simplices",
-    "regularizer", "gain", "gain_tol", "inconsistency", "solver", "iterations"
+    "regularizer", "gain", "gain_tol", "inconsistency", "solver", "iterations", "step"
   ),
-  rdens_mixture = c("entropy", "misfit", "rejected", "counts", "components")
+  rdens_mixture = c("entropy", "misfit", "rejected", "counts", "components", "step")
 )
+
+fetch <- function(fit, name) invoke("on_demand", handle = handle_of(fit), names = list(name))[[1]]
 
 `$.medde` <- function(x, name) {
   value <- .subset2(x, name)
   if (!is.null(value)) return(value)
   if (name %in% c("x", "y", "z") && dimension_of(x) == 2) return(invoke("surface", handle = handle_of(x))[[name]])
   if (!name %in% ON_DEMAND[[class(x)[1]]]) return(NULL)
-  value <- invoke("on_demand", handle = handle_of(x), names = list(name))[[1]]
+  value <- fetch(x, name)
   switch(name,
     components = lapply(value, new_fit),
     counts = unlist(value),
@@ -66,7 +69,10 @@ logLik.medde <- function(object, ...) {
 
 nobs.medde <- function(object, ...) object$nobs
 
-fitted.medde <- function(object, ...) invoke("fitted", handle = fit_or_mixture(object, "fitted()"))
+fitted.medde <- function(object, ...) {
+  fit_or_mixture(object, "fitted()")
+  fetch(object, "fitted")
+}
 
 knots.medde <- function(Fn, ...) {
   single_fit(Fn, "knots()")

@@ -8,12 +8,20 @@ print.medde <- function(x, digits = getOption("digits"), ...) {
   )
   values <- values[!is.na(values)]
   cat(paste(names(values), vapply(values, format, "", digits = digits), collapse = ", "), "\n", sep = "")
-  if (!is.null(x$atoms)) {
-    cat("Point masses: ", toString(paste(signif(x$atom_masses, 3), "at", significant(x$atoms))), "\n", sep = "")
-  }
+  print_reading(x)
   cat("Status: ", x$status, " (certificate: ", x$scope, ")\n", sep = "")
   invisible(x)
 }
+
+# The sentences on how the ties were read. A fit from an earlier release has only its atoms.
+reading_of <- function(fit) {
+  fields <- unclass(fit)
+  if (!is.null(fields$reading)) return(strsplit(fields$reading, "\n")[[1]])
+  masses <- toString(sprintf("%.3g at %.6g", fields$atom_masses, fields$atoms))
+  sprintf("Point masses: %s", masses[nzchar(masses)])
+}
+
+print_reading <- function(fit) writeLines(strwrap(reading_of(fit), getOption("width")))
 
 # Most fits hold all that a summary shows. The others, which lack their misfit, need Python.
 summary.medde <- function(object, ...) {

@@ -10,11 +10,12 @@
 \usage{
 convex_mixture(x, n_components = "auto", weights = NULL, freq_weights = NULL,
                bounds = NULL, na.rm = FALSE, tol = 1e-4, maxiter = 1000,
-               seed = 0, progress = NULL)
+               seed = 0, progress = NULL, step = NULL, atoms = NULL)
 \method{predict}{rdens_mixture}(object, newdata = NULL, type = "density", ...)
 }
 \arguments{
-  \item{x, weights, freq_weights, bounds, na.rm, progress}{As for \code{\link{kde_convex}}.}
+  \item{x, weights, freq_weights, bounds, na.rm, progress, step, atoms}{As for \code{\link{kde_convex}}. Ties are read as
+    its bare call reads them, so counts give a discrete mixture. The components share what any atoms leave.}
   \item{n_components}{The number of components. \code{"auto"} gives one to each cluster that a valley sets apart.}
   \item{tol, maxiter}{EM stops when a step raises the mean log-likelihood by less than \code{tol}, or after
     \code{maxiter} steps.}
@@ -25,8 +26,8 @@ convex_mixture(x, n_components = "auto", weights = NULL, freq_weights = NULL,
 }
 \value{
   Plain R data of class \code{"rdens_mixture"}, for \code{\link{dmedde}}, \code{\link{modes}}, \code{\link{plot.medde}} and their
-  relatives. Its fields include \code{proportions}, \code{n_components}, \code{logLik}, \code{logLik_history}, \code{misfit}
-  and \code{components}, a list of fits in order of their means.
+  relatives. Its fields include \code{proportions}, \code{n_components}, \code{logLik}, \code{logLik_history}, \code{misfit},
+  \code{step}, any \code{atoms} and \code{atom_masses}, and \code{components}, a list of fits in order of their means.
 }
 \examples{
 if (rdens_available()) {

@@ -5,7 +5,8 @@
 \alias{rmedde}
 \title{The Fitted Distribution}
 \description{The density, distribution function, quantiles and draws of a fit, scaled to mass 1.
-  Point masses count in all but the density.}
+  Point masses count in all but the density. For a discrete fit, the density is the smooth curve behind the
+  values, and all else describes the values themselves; \code{\link{predict.medde}} gives their probabilities.}
 \usage{
 dmedde(x, medde, log = FALSE)
 pmedde(q, medde, lower.tail = TRUE)
@@ -20,7 +21,8 @@ rmedde(n, medde, smooth = TRUE)
   \item{medde}{A fit, a mixture, or a distribution derived from one.}
   \item{log, lower.tail}{As for \code{\link{dnorm}}.}
   \item{smooth}{Whether to add the Gaussian noise that restores the sample's variance to a
-    concave fit in one or two dimensions. Other fits are drawn from as they are.}
+    continuous concave fit in one or two dimensions. Other fits are drawn from as they are, so a fit to counts
+    gives whole numbers. To draw from the curve behind them, pass \code{\link{smoothed}(fit)}.}
 }
 \value{A numeric vector; for multivariate draws, a matrix.}
 \examples{

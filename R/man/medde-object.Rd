@@ -39,6 +39,8 @@
       row; and the rows' weights, if they have any.}
     \item{\code{logLik}, \code{nobs}}{The log-likelihood, and the number of observations.}
     \item{\code{alpha}, \code{lam}, \code{scale}, \code{knots}, \code{description}, \code{variables}, \code{notes}}{What was fitted.}
+    \item{\code{step}}{The step of the lattice that a discrete fit lives on, and otherwise 0.}
+    \item{\code{reading}}{The sentences that say how ties were read; empty for a continuous fit without point masses.}
     \item{\code{atoms}, \code{atom_masses}}{Any values that were set aside as point masses, and their probabilities.}
     \item{\code{scope}, \code{primal_value}, \code{dual_value}, \code{duality_gap}, \code{relative_gap},
       \code{primal_infeasibility}, \code{dual_infeasibility}, \code{tol}}{The certificate.}

@@ -10,7 +10,8 @@ medde(x, v = 300, lambda = 0.5, alpha = 1, Dorder = 1, w = NULL, mass = 1,
       rtol = 1e-6, verb = 0, control = NULL)
 }
 \arguments{
-  \item{x}{A numeric vector, or a matrix or data frame with two columns.}
+  \item{x}{A numeric vector, or a matrix or data frame with two columns. Of a \code{table} it fits the
+    entries, with a warning; \code{\link{kde_convex}} fits the values that they count.}
   \item{v}{The number of equally spaced nodes over \code{range(x)}, or the nodes. If it is left
     out and the central half of the data spans under five of the 300 cells, the nodes follow
     the data instead. For two columns, a count or a list of the two axes.}
@@ -24,7 +25,8 @@ medde(x, v = 300, lambda = 0.5, alpha = 1, Dorder = 1, w = NULL, mass = 1,
   \item{rtol}{The limit on the certificate's relative gap and infeasibilities.}
   \item{verb}{If positive, the summary is printed.}
 }
-\value{A fit, whose fields \code{\link{medde-object}} lists. The model is never chosen from the data.}
+\value{A fit, whose fields \code{\link{medde-object}} lists. The model is never chosen from the data, and
+  ties are never read as counts or point masses.}
 \seealso{\code{\link{kde_convex}}, \code{\link{dmedde}}, \code{\link{predict.medde}}}
 \examples{
 if (rdens_available()) {

@@ -32,7 +32,8 @@
 }
 \details{
   Each contour is labelled with the probability inside it. Censored data are shown by Kaplan-Meier's or
-  Turnbull's estimate.
+  Turnbull's estimate. A point mass is a pin, whose share of the plot's height is its probability. On a coarse
+  lattice, a dot shows each value's probability divided by the step.
 }
 \value{
   \code{plot} and \code{lines} return \code{x} invisibly, and \code{autoplot} returns a ggplot.

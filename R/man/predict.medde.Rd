@@ -9,7 +9,8 @@
 }
 \usage{
 \method{predict}{medde}(object, newdata = NULL,
-        type = c("density", "log", "cdf", "survival", "quantile", "hazard", "slope"),
+        type = c("density", "log", "cdf", "survival", "quantile", "hazard",
+                 "slope", "pmf", "loglik"),
         interval = c("none", "confidence"), level = 0.95,
         smooth = !is.null(bandwidth), bandwidth = NULL, ...)
 \method{simulate}{medde}(object, nsim = 1, seed = NULL, n = nobs(object), ...)
@@ -19,8 +20,12 @@
 \arguments{
   \item{object, x}{A fit, a mixture, or a distribution derived from one.}
   \item{newdata}{Points, or probabilities for \code{type = "quantile"}; by default the data. Columns are
-    matched by name, or by position if none has the name of a variable of the fit.}
-  \item{type}{What to evaluate. \code{"log"} is the log-density, and \code{"slope"} is its derivative.}
+    matched by name, or by position if none has the name of a variable of the fit. \code{type = "loglik"} also takes a
+    \code{Surv} object, or any other \code{\link{interval_data}}.}
+  \item{type}{What to evaluate. \code{"log"} is the log-density, and \code{"slope"} is its derivative.
+    \code{"pmf"} is the probability of exactly that value, which is 0 except at a point mass or a value of a
+    discrete fit. \code{"loglik"} is the score of each observation: its log-probability where it has one, and
+    its log-density elsewhere. A bin is scored once, whatever its count.}
   \item{interval, level}{Pointwise confidence intervals, as from \code{\link{confint.medde}}.}
   \item{smooth, bandwidth}{Whether to evaluate the \code{\link{smoothed}} fit, and its bandwidth.}
   \item{nsim, n}{The number of samples, and the size of each.}
@@ -39,5 +44,6 @@ if (rdens_available()) {
   predict(fit, c(20, 40), interval = "confidence")
   integrate(as.function(fit), 20, 40)
   simulate(fit, nsim = 2, n = 3, seed = 1)
+  predict(predictive(fit), interval_data(c(30, 70), c(30, Inf)), type = "loglik")
 }
 }

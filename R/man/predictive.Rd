@@ -8,7 +8,8 @@
 \title{Distributions Derived from a Fit}
 \description{
   A fit can be 0 beyond its data. \code{predictive} adds tails, so that any new point within the bounds can be
-  scored. \code{smoothed} convolves the fit with a Gaussian. \code{marginal} and \code{conditional} give the
+  scored. \code{smoothed} convolves the fit with a Gaussian, and is continuous even for a discrete
+  fit. \code{marginal} and \code{conditional} give the
   distribution of some of the variables.
 }
 \usage{

@@ -26,7 +26,7 @@ roc_at(p, comparison)
   \item{n_resamples}{The number of resamples, which \code{set.seed} governs. With 0, \code{compare_densities} skips
     its test.}
   \item{n_jobs}{The number of Python processes to share the work.}
-  \item{x, y}{The two samples; for a diagnostic test, the cases and the controls. For \code{plot}, \code{x} is a
+  \item{x, y}{The two samples, as values, tables or intervals; for a diagnostic test, the cases and the controls. For \code{plot}, \code{x} is a
     comparison.}
   \item{alpha, regularizer, scale, bounds, na.rm, progress}{As for \code{\link{kde_convex}}, for both samples.}
   \item{weights, freq_weights}{A list of two: those of \code{x} or \code{NULL}, and those of \code{y} or \code{NULL}.}

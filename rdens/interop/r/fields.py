@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from rdens.interop.r.handles import Results, keep
+from rdens.interop.r.handles import Results, asked, keep
 from rdens.interop.r.medde_fields import Fields, medde_fields, shared_fields
 from rdens.laws.distribution import Distribution
 from rdens.mixture.results import ConvexMixtureResults
@@ -36,23 +36,21 @@ def distribution_fields(derived: Distribution) -> Fields:
     return fields | ({"bandwidth": derived.bandwidth} if hasattr(derived, "bandwidth") else {})
 
 
-# Fields that are large or slow, which R's `$` fetches when they are asked for.
+# Fields that are large or slow, which R fetches on demand. Any others are attributes of the results.
 ON_DEMAND: dict[str, Callable[[Any], Any]] = {
-    "entropy": lambda res: math.nan if res._estimate.statement.atoms.size else res.entropy(),
-    "misfit": lambda res: res.misfit,
+    "entropy": lambda res: math.nan if res.atoms[0].size else res.entropy(),
     "rejected": lambda res: res._estimate.misfit.rejected,
     "multipliers": lambda res: res.certificate.multipliers,
     "multiplier_nodes": lambda res: res.certificate.nodes,
-    "params": lambda res: res.params,
     "simplices": lambda res: res.simplices + 1,
     "gain": lambda res: res.certificate.gain,
     "gain_tol": lambda res: res.certificate.gain_tol,
     "regularizer": lambda res: {"kind": type(res.regularizer).__name__, **asdict(res.regularizer)},
     "inconsistency": lambda res: getattr(res.certificate, "inconsistency", None),
     "solver": lambda res: res._fit.report.solver,
-    "iterations": lambda res: res.iterations,
-    "counts": lambda res: {
-        kind: float(count) for kind, count in res._estimate.statement.data.kinds().items()
-    },
+    "counts": lambda res: {kind: float(count) for kind, count in asked(res).data.kinds().items()},
+    "fitted": lambda res: asked(res).data.fitted_values(res._law),
+    "predict": lambda res: res.predict(),
+    "predict_proba": lambda res: res.predict_proba(),
     "components": lambda res: list(map(fields_of, res.components)),
 }

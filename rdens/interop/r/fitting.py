@@ -75,6 +75,7 @@ def select(data: Data, among_alphas: bool, options: Options) -> Fields:
 
 def mixture(data: Data, model: Options, fit: Options) -> Fields:
     built = ConvexMixture(read_data(data), **_in_python(model))
+    _name(built._asked, data)
     _name(built._statement, data)
     return fields_of(built.fit(**fit))
 

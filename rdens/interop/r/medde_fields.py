@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from rdens.certificate import Certificate
+from rdens.interop.r.handles import asked
 from rdens.interop.r.terms import in_r_terms
 from rdens.io.document import to_text
 from rdens.laws.distribution import Distribution
-from rdens.notes import notes_on
+from rdens.notes import notes_on, on_reading
 from rdens.numerics.arrays import Floats
 from rdens.problem.arguments import state_model
 
@@ -20,7 +21,6 @@ Curve = tuple[Floats, Floats]
 
 DISPLAY_NODES = 101  # along each axis of a surface: smooth at the size of a page
 LEAST_POINTS = 200  # of a curve, half of them even in x and half in probability: still smooth to the eye
-NO_WEIGHTS = np.empty(0)
 OF_CERTIFICATE = (
     *("scope", "primal_value", "dual_value", "duality_gap"),
     *("relative_gap", "primal_infeasibility", "dual_infeasibility", "tol"),
@@ -29,9 +29,7 @@ OF_CERTIFICATE = (
 
 def medde_fields(res: Any, total: float = 1.0, axes: Any = None) -> Fields:
     """`y` or `z` integrates to `total`. `axes` is a count or the nodes to show a surface on."""
-    found = res._estimate
-    statement, certificate = found.statement, best_certificate(res)
-    has_atoms = statement.atoms.size > 0
+    found, certificate = res._estimate, best_certificate(res)
     return shared_fields(res, partial(_stored_curve, res), total, axes) | {
         **{name: getattr(certificate, name) for name in OF_CERTIFICATE},
         "knots": res.knots,
@@ -40,7 +38,6 @@ def medde_fields(res: Any, total: float = 1.0, axes: Any = None) -> Fields:
         "scale": res.scale or "plain",
         "description": found.description,
         "notes": in_r_terms("\n".join(notes_on(found, certificate))),
-        **({"atoms": statement.atoms, "atom_masses": statement.atom_masses} if has_atoms else {}),
     }
 
 
@@ -52,7 +49,7 @@ def best_certificate(res: Any) -> Certificate:
 
 def shared_fields(res: Any, curve: Callable[[], Curve], total: float = 1.0, axes: Any = None) -> Fields:
     """What fits and mixtures both have. `state` is the saved record less the data."""
-    data, record, fields = res._estimate.statement.data, res._record(), {}
+    data, record, fields = asked(res).data, res._record(), {}
     record["data"] |= {"rows": None, "weights": None}
     if data.ndim == 1:
         x, y = curve()
@@ -69,7 +66,10 @@ def shared_fields(res: Any, curve: Callable[[], Curve], total: float = 1.0, axes
         "nobs": float(res.nobs),
         **({"misfit": res.misfit, "rejected": res._estimate.misfit.rejected} if is_quick else {}),
         "variables": list(data.axis_names),
-        "weights": NO_WEIGHTS if data.row_weights is None else data.row_weights,
+        "step": float(res.step),
+        **({"atoms": res.atoms[0], "atom_masses": res.atoms[1]} if res.atoms[0].size else {}),
+        "reading": in_r_terms("\n".join(on_reading(asked(res)))),
+        "weights": np.empty(0) if data.row_weights is None else data.row_weights,
         "state": to_text(record),
     }
 
@@ -77,7 +77,7 @@ def shared_fields(res: Any, curve: Callable[[], Curve], total: float = 1.0, axes
 def _stored_curve(res: Any) -> Curve:
     """A smooth curve is thinned between its knots where it would outweigh the data in a saved file."""
     x, y = res._curve()
-    stride = min(x.size // LEAST_POINTS, 4 * x.size // len(res._estimate.statement.data.rows))
+    stride = min(x.size // LEAST_POINTS, 4 * x.size // len(asked(res).data.rows))
     if stride < 2 or res.scale:
         return x, y
     knots = res._fit.space.nodes

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from rdens import datasets
 from rdens.certificate.proof import is_cheap
+from rdens.datasets import star_velocities
 from rdens.errors import ConvergenceWarning
 from rdens.inference.bootstrap import BootstrapResults
 from rdens.interop.r.fields import ON_DEMAND, distribution_fields, fields_of
 from rdens.interop.r.files import comparison_of, in_r
-from rdens.interop.r.fitting import Data, Options, read_data
-from rdens.interop.r.handles import Handle, distribution, results
+from rdens.interop.r.fitting import Options, read_data
+from rdens.interop.r.handles import Handle, asked, distribution, results
 from rdens.interop.r.medde_fields import DISPLAY_NODES, Fields, best_certificate, surface_fields
 from rdens.numerics.checks import as_count
 from rdens.numerics.family import RenyiFamily
@@ -24,14 +24,15 @@ SURFACE_DRAWS, SURFACE_TAIL = 10_000, 1e-3  # ten draws fall in each tail that a
 
 
 def evaluate(handle: Handle, method: str, arguments: list[Any]) -> Any:
-    """Any method of a distribution or a region that returns numbers."""
-    return getattr(distribution(handle), method)(*arguments)
+    """Any method of a distribution or a region that returns numbers. Intervals come as `Data`."""
+    given = (read_data(value) if isinstance(value, dict) else value for value in arguments)
+    return getattr(distribution(handle), method)(*given)
 
 
 def draw(handle: Handle, n: Any, seed: Any, smooth: bool) -> Any:
-    """`smooth` is REBayes's option. It acts on concave fits in one or two dimensions."""
+    """`smooth` is REBayes's option. It acts on continuous concave fits in one or two dimensions."""
     source: Any = distribution(handle)
-    if smooth and source.ndim < 3 and source.regularizer.concave:
+    if smooth and source.ndim < 3 and source.regularizer.concave and not asked(source).reading.discrete:
         source = distribution(handle | {"derivation": [{"name": "smoothed", "bandwidth": None}]})
     return source.rvs(as_count(n, "n", least=0), np.random.default_rng(seed))
 
@@ -47,7 +48,7 @@ def region(handle: Handle) -> Fields:
 
 def on_demand(handle: Handle, names: list[str]) -> Fields:
     res = results(handle)
-    return {name: ON_DEMAND[name](res) for name in names}
+    return {name: ON_DEMAND[name](res) if name in ON_DEMAND else getattr(res, name) for name in names}
 
 
 def for_summary(handle: Handle) -> Fields:
@@ -55,7 +56,7 @@ def for_summary(handle: Handle) -> Fields:
     res = results(handle)
     if isinstance(res, KDEConvexResults) and res.certificate.scope == "mesh" and is_cheap(res._problem):
         res.certificate.prove()
-    names = ["misfit", "rejected"] + ["counts"] * (not res._estimate.statement.data.exact)
+    names = ["misfit", "rejected"] + ["counts"] * (not asked(res).data.exact)
     return fields_of(res) | on_demand(handle, names)
 
 
@@ -73,18 +74,8 @@ def verify(handle: Handle, tol: Any, proven: bool) -> bool:
     return (best_certificate(res) if proven else res.certificate).verify(tol)
 
 
-def fitted(handle: Handle) -> Any:
-    res = results(handle)
-    return res._estimate.statement.data.fitted_values(res._law)
-
-
 def conf_int(handle: Handle, at: Any, level: Any, of: str) -> Any:
     return results(handle).conf_int(at, level, of=of)
-
-
-def classify(handle: Handle, method: str, points: Any, data: Data | None) -> Any:
-    """A mixture's `predict` or `predict_proba`, at `points`, at intervals, or with neither at its data."""
-    return getattr(results(handle), method)(read_data(data) if data else points)
 
 
 def bootstrap(handle: Handle, statistic: Callable[[Fields], Any], options: Options) -> Fields:
@@ -127,11 +118,7 @@ def family(alpha: Any, method: str | None, at: Any) -> Any:
     return getattr(chosen, method)(at)
 
 
-def star_velocities(kind: str) -> Any:
-    return datasets.star_velocities(kind)
-
-
 OFFERED = (
-    *(evaluate, draw, derive, region, on_demand, for_summary, prove, verify, fitted, conf_int),
-    *(classify, bootstrap, bootstrap_interval, test_fit, roc, scene, surface, family, star_velocities),
+    *(evaluate, draw, derive, region, on_demand, for_summary, prove, verify, conf_int),
+    *(bootstrap, bootstrap_interval, test_fit, roc, scene, surface, family, star_velocities),
 )

@@ -5,23 +5,21 @@ from collections.abc import Callable
 from typing import Any
 
 from rdens.errors import ConvergenceError
-from rdens.interop.r import files as r_files
-from rdens.interop.r import fitting as r_fitting
-from rdens.interop.r import queries as r_queries
+from rdens.interop.r import files, fitting, queries
 from rdens.interop.r.terms import in_r_terms
 
-INTERFACE = 2  # the R package checks this, and sends its own; raise both when the functions below change
+INTERFACE = 3  # the R package checks this, and sends its own; raise both when the functions below change
 OUTDATED = "The R package rdens is older than its Python side. From the same clone, run: R CMD INSTALL R"
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
-    function.__name__: function for function in (*r_fitting.OFFERED, *r_queries.OFFERED, *r_files.OFFERED)
+    function.__name__: function for function in (*fitting.OFFERED, *queries.OFFERED, *files.OFFERED)
 }
 
 
 def call(name: str, arguments: dict[str, Any], interface: int = 1) -> dict[str, Any]:
     """The `value` of the function `name`, or its `error`; and any `warnings`."""
     if interface != INTERFACE:
-        return {"error": OUTDATED, "kind": "ImportError"}
+        raise ImportError(OUTDATED)  # each release of the R package reads a returned error in its own way
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         try:
