@@ -8,6 +8,7 @@ from pathlib import Path
 
 import rdens
 from rdens.laws.smoothed.bandwidth import SmoothedDistribution
+from rdens.problem.regularizers import Regularizer
 
 PACKAGE = Path(__file__).parents[1] / "R"
 with (PACKAGE / "tests" / "testthat" / "surface.csv").open() as file:
@@ -16,7 +17,7 @@ with (PACKAGE / "tests" / "testthat" / "surface.csv").open() as file:
 
 def members(kind):
     """The methods and attributes that the class adds to its public bases."""
-    if issubclass(kind, BaseException) or issubclass(kind, rdens.regularizers.Regularizer):
+    if issubclass(kind, BaseException) or issubclass(kind, Regularizer):
         return set()
     exported = [getattr(rdens, name) for name in rdens.__all__]
     hidden_bases = [base for base in kind.__mro__ if base not in exported and "rdens" in base.__module__]

@@ -10,6 +10,8 @@ from rpy2.robjects import r
 
 from rdens import KDEConvex
 
+LUNG = "with(survival::lung, survival::Surv(time, status))"
+
 
 @pytest.mark.parametrize(
     "code", ["c(4, 0, NA, 1, 9)", "c(4L, 0L, NA, 1L, 9L)", "cbind(a = c(4L, 0L, NA, 1L, 9L))"]
@@ -47,11 +49,17 @@ def test_to_r_is_the_object_that_r_builds(data, tmp_path):
     assert np.asarray(res.to_r().rx2("logLik")) == res.llf
 
 
+def test_a_discrete_fit_stays_discrete_in_r(tmp_path):
+    path = str(tmp_path / "f.rds")
+    r["saveRDS"](KDEConvex(np.repeat([0, 1, 2], [20, 50, 30]), alpha=1, step=1).fit().to_r(), path)
+    code = f"library(rdens); fit <- readRDS('{path}'); cat(fit$step, predict(fit, 0:2, 'pmf'))"
+    run = subprocess.run(["Rscript", "-e", code], capture_output=True, text=True, check=True)
+    # These shares are log-concave, so they are their own fit.
+    assert list(map(float, run.stdout.split())) == pytest.approx([1, 0.2, 0.5, 0.3], rel=1e-6)
+
+
 def test_a_surv_object_is_fitted_as_censored_and_goes_back_to_r(tmp_path):
-    res, path = (
-        KDEConvex(r("with(survival::lung, survival::Surv(time, status))")).fit(),
-        str(tmp_path / "f.rds"),
-    )
+    res, path = KDEConvex(r(LUNG), alpha=0.5).fit(), str(tmp_path / "f.rds")
     assert res.median() == pytest.approx(310, rel=0.06)  # Kaplan-Meier's
     r["saveRDS"](res.to_r(), path)
     code = f"library(rdens); cat(median(readRDS('{path}')))"
@@ -68,7 +76,7 @@ def test_the_r_examples_in_the_docs_run(page, tmp_path):
 
 
 def test_r_values_are_read_alike_by_every_method():
-    res = KDEConvex([4, 0, 1, 9]).fit()
+    res = KDEConvex([4, 0, 1, 9], alpha=0.5).fit()
     assert_array_equal(res.cdf(r("c(1L, NA)")), [res.cdf(1), np.nan])
     assert_array_equal(res.ppf(r("c(TRUE, NA)")), [9, np.nan])
     with pytest.raises(ValueError, match="R factor"):
@@ -78,7 +86,7 @@ def test_r_values_are_read_alike_by_every_method():
 
 
 def test_surv_objects_are_intervals():
-    res = KDEConvex(r("with(survival::lung, survival::Surv(time, status))")).fit()
+    res = KDEConvex(r(LUNG), alpha=0.5).fit()
     assert res.ndim == 1 and res.median() == pytest.approx(310, abs=15)
     with pytest.raises(ValueError, match='type "counting"'):
         KDEConvex(r("survival::Surv(c(0, 1), c(2, 3), c(1, 0))"))

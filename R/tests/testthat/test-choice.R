@@ -12,7 +12,7 @@ test_that("the bare call chooses, and a named model is obeyed with a warning", {
   expect_equal(median(fits$skewed), 1, tolerance = 0.4)
   expect_equal(c(fits$zeros$atoms, fits$zeros$atom_masses, fits$zeros[["entropy"]]), c(0, 0.3, NaN))
   expect_equal(pmedde(0.5, fits$counts), ppois(0, 2), tolerance = 0.2)
-  expect_identical(fits$plain$y, kde_convex(samples$plain, alpha = 0.5)$y)
+  expect_identical(fits$plain$y, select_density(samples$plain)$fit$y)
   expect_warning(
     named <- kde_convex(faithful$eruptions, regularizer = concave()), "kde_convex\\(x\\)",
     class = "rdens_MisfitWarning"
@@ -26,10 +26,16 @@ for (name in names(fits)) {
     fit <- reopened(fits[[name]])
     expect_true(holds_only_data(fit) && verify_fit(fit))
     at <- unname(quantile(fit, c(0.5, 0.9)))
-    expect_equal(pmedde(at, fit), c(0.5, 0.9))
-    expect_equal(integrate(as.function(fit), at[1], at[2], stop.on.error = FALSE)$value, 0.4, tolerance = 1e-3)
-    expect_equal(mean(simulate(fit, seed = 1, n = 5000)$sim_1 <= at[1]), 0.5, tolerance = 0.06)
-    expect_equal(mean(in_region(rmedde(5000, fit, smooth = FALSE), hdr(fit, 0.8))), 0.8, tolerance = 0.03)
+    covered <- mean(in_region(rmedde(5000, fit, smooth = FALSE), hdr(fit, 0.8)))
+    if (name == "counts") { # a discrete distribution reaches a probability by jumping over it
+      expect_true(all(pmedde(at - 1, fit) < c(0.5, 0.9) & pmedde(at, fit) >= c(0.5, 0.9)))
+      expect_equal(covered, sum(predict(fit, 0:20, "pmf")[in_region(0:20, hdr(fit, 0.8))]), tolerance = 0.03)
+    } else {
+      expect_equal(pmedde(at, fit), c(0.5, 0.9))
+      expect_equal(integrate(as.function(fit), at[1], at[2], stop.on.error = FALSE)$value, 0.4, tolerance = 1e-3)
+      expect_equal(covered, 0.8, tolerance = 0.03)
+    }
+    expect_equal(mean(simulate(fit, seed = 1, n = 5000)$sim_1 <= at[1]), pmedde(at[1], fit), tolerance = 0.06)
     expect_true(all(is.finite(c(rmedde(3, fit), dmedde(2e6, predictive(fit), log = TRUE), mean(fit), fitted(fit)))))
     expect_equal(pmedde(at[2], smoothed(fit)), 0.9, tolerance = 0.1)
     expect_identical(dim(bootstrap_fit(fit, quantile, 3)$replicates), c(3L, 5L))

@@ -9,7 +9,7 @@ test_that("64-bit integers are read by value", {
   plane <- kde_convex(table, alpha = 1, na.rm = TRUE)
   expect_equal(plane$phi[, 1], values[-5])
   expect_equal(dmedde(table[-5, ], plane), fitted(plane))
-  expect_equal(dmedde(long, kde_convex(c(-4, 4))), c(1, 1, 1, 0, NA, 0) / 8)
+  expect_equal(dmedde(long, kde_convex(c(-4, 4), alpha = 0.5)), c(1, 1, 1, 0, NA, 0) / 8)
   expect_error(kde_convex(bit64::as.integer64("1700000000000000000") + 0:9), "subtract an offset")
 })
 
@@ -47,9 +47,9 @@ test_that("what is not data is refused with its remedy", {
 
 test_that("fits with one saved state keep their own data", {
   x <- c(0, 1)
-  once <- kde_convex(x)
+  once <- kde_convex(x, alpha = 0.5)
   x <- c(1, 0, 1, 0)
-  twice <- kde_convex(x)
+  twice <- kde_convex(x, alpha = 0.5)
   expect_identical(once$state, twice$state)
   expect_identical(lengths(lapply(list(once, twice, once), fitted)), c(2L, 4L, 2L))
   expect_gt(pmedde(-1, predictive(once)), pmedde(-1, predictive(twice)))

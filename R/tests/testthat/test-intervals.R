@@ -4,13 +4,13 @@ Surv <- survival::Surv
 lung <- survival::lung
 
 test_that("a Surv object gives the censored fit", {
-  fit <- kde_convex(Surv(lung$time, lung$status))
+  fit <- kde_convex(Surv(lung$time, lung$status), alpha = 0.5)
   expect_identical(fit$variables, "lung$time")
   expect_equal(median(fit), 310, tolerance = 0.06)
   curve <- summary(survival::survfit(Surv(time, status) ~ 1, lung), times = c(180, 365, 730))
   expect_lt(max(abs(pmedde(curve$time, fit, lower.tail = FALSE) - curve$surv)), 0.04)
-  expect_equal(kde_convex(right_censored(lung$time, lung$status == 2))$logLik, fit$logLik)
-  expect_equal(kde_convex(data.frame(days = Surv(lung$time, lung$status)))$logLik, fit$logLik)
+  expect_equal(kde_convex(right_censored(lung$time, lung$status == 2), alpha = 0.5)$logLik, fit$logLik)
+  expect_equal(kde_convex(data.frame(days = Surv(lung$time, lung$status)), alpha = 0.5)$logLik, fit$logLik)
   expect_equal(sum(log(fitted(fit))), fit$logLik)
   expect_identical(kde_convex(with(lung, survival::Surv(time, status)))$variables, "time")
   expect_setequal(fit$counts, c(165, 63))

@@ -2,11 +2,11 @@ require_python()
 x <- gamma_sample()
 
 test_that("closed forms are reproduced", {
-  expect_equal(dmedde(c(a = 1, b = 3, c = NA), kde_convex(c(2L, 6L))), c(a = 0, b = 0.25, c = NA))
+  expect_equal(dmedde(c(a = 1, b = 3, c = NA), kde_convex(c(2L, 6L), alpha = 0.5)), c(a = 0, b = 0.25, c = NA))
   steps <- kde_convex(c(0.1, 0.2, 0.5, 0.9), regularizer = decreasing(), bounds = c(0, NA))
   expect_equal(predict(steps), c(2.5, 2.5, 5 / 6, 0.625))
   expect_identical(qmedde(numeric(), steps), numeric())
-  square <- kde_convex(expand.grid(a = 0:1, b = 0:1), bounds = list(c(0, 1), c(0, NA)))
+  square <- kde_convex(expand.grid(a = 0:1, b = 0:1), alpha = 0.5, bounds = list(c(0, 1), c(0, NA)))
   expect_equal(dmedde(rbind(c(0.3, 0.4), c(2, 2)), square), c(1, 0))
 })
 
@@ -22,7 +22,7 @@ test_that("every option reaches the model", {
 })
 
 test_that("predict smooths and gives intervals", {
-  fit <- kde_convex(data.frame(wait = x), weights = rep(1:2, 100))
+  fit <- kde_convex(data.frame(wait = x), alpha = 0.5, weights = rep(1:2, 100))
   ends <- predict(fit, data.frame(other = 0, wait = 2:3), interval = "confidence")
   expect_true(all(ends[, "lwr"] < dgamma(2:3, 3) & dgamma(2:3, 3) < ends[, "upr"]))
   blurred <- integrate(function(y) dmedde(y, fit) * dnorm(0, y, 0.5), min(x), max(x))$value

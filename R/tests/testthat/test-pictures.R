@@ -19,6 +19,13 @@ test_that("the layers of a picture are the fit, its band and its data", {
   expect_length(layers_of(fit, "rug", view = list(over = TRUE)), 0)
 })
 
+test_that("a discrete fit has a dot for each value, and each atom has a pin", {
+  dots <- layers_of(kde_convex(rep(c(0, 2, 4), c(20, 50, 30)), alpha = 1, step = 2), "points")[[1]]
+  expect_equal(c(dots$x, dots$y), c(0, 2, 4, c(0.2, 0.5, 0.3) / 2), tolerance = 1e-6)
+  pins <- layers_of(kde_convex(c(x, rep(1:12, 10)), alpha = 1, atoms = 1:12), "points")
+  expect_equal(rdens:::field_of(pins, "x"), 1:12)
+})
+
 test_that("the user's limits, axes and styles are obeyed", {
   without_a_screen({
     plot(fit, xlim = c(0, 20), ylim = c(0, 1), col = 2, lty = 2, main = "title")
@@ -41,7 +48,9 @@ test_that("every picture draws, in base graphics and in ggplot2", {
     list(fit, level = 0.95), list(kde_convex(x, 1, penalty()), which = "path"), list(kde_convex(islands)),
     list(plane), list(plane, which = "mesh"), list(plane, which = "logcontour"), list(kde_convex(trees, 1)),
     list(convex_mixture(faithful$eruptions)), list(convex_mixture(faithful[1:80, ], 2)), list(predictive(plane)),
-    list(comparison, which = "survival"), list(comparison, which = "roc"), list(select_density(x))
+    list(comparison, which = "survival"), list(comparison, which = "roc"), list(select_density(x)),
+    list(kde_convex(table(discoveries))), list(kde_convex(discoveries), which = "cdf"), list(convex_mixture(discoveries)),
+    list(kde_convex(c(x, rep(1:12, 10)), atoms = 1:12))
   )
   for (case in cases) {
     expect_silent(without_a_screen(do.call(plot, case)))
