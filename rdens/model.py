@@ -201,10 +201,6 @@ class KDEConvex:
     def _choice(self, options: Options, n_jobs: int | None = None) -> Choice:
         return choose(self._statement, *self._ties, options, n_jobs)
 
-    def _refit(self, options: Options) -> KDEConvexResults:
-        """A fit that the package makes for itself: as stated, and never a warning of misfit."""
-        return self._checked(estimate(self._statement, options), options)
-
     def _checked(self, found: Estimate, options: Options) -> KDEConvexResults:
         results = KDEConvexResults(self, found)
         if results.converged:

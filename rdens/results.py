@@ -184,7 +184,7 @@ class KDEConvexResults(Distribution):
         point falls there, so use its `logpdf` to score new points.
 
         >>> from rdens import KDEConvex
-        >>> res = KDEConvex([0, 1, 1, 2, 4]).fit()
+        >>> res = KDEConvex([0, 1, 1, 2, 4], alpha=1).fit()
         >>> float(res.pdf(5)), bool(res.predictive().pdf(5) > 0)
         (0.0, True)
         """

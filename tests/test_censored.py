@@ -79,8 +79,10 @@ def test_counts_equal_repeated_rows():
 @pytest.mark.parametrize(("factor", "shift"), [(1e-200, 0), (1e200, 0), (1, 1.7e9), (-1, 0)])
 def test_units_do_not_matter(factor, shift):
     ends = [factor * SURVIVAL.lower + shift, factor * SURVIVAL.upper + shift]
-    res, x = KDEConvex(Intervals(*np.sort(ends, axis=0))).fit(), np.array([1, 3, 7, 9])
-    assert_allclose(abs(factor) * res.pdf(factor * x + shift), KDEConvex(SURVIVAL).fit().pdf(x), rtol=1e-4)
+    res, x = KDEConvex(Intervals(*np.sort(ends, axis=0)), 0.5).fit(), np.array([1, 3, 7, 9])
+    assert_allclose(
+        abs(factor) * res.pdf(factor * x + shift), KDEConvex(SURVIVAL, 0.5).fit().pdf(x), rtol=1e-4
+    )
 
 
 @pytest.mark.parametrize(

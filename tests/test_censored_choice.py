@@ -24,12 +24,12 @@ def test_random_fits_converge_or_are_rightly_refused(seed):
     assert res is None or res.cdf(INF) == 1
 
 
-def test_counts_are_read_as_rounded(tmp_path):
+def test_counts_are_read_as_discrete(tmp_path):
     counts = pd.Series(np.random.default_rng(0).poisson(1, 10_000), name="claims")
     res = KDEConvex(counts).fit()
     assert res.cdf(0.5) == pytest.approx(np.mean(counts == 0), abs=0.002)
     assert res.pdf(np.arange(12)).sum() == pytest.approx(1, abs=0.03)
-    assert "rounded" in str(res.summary()) and res.alpha == 0.5
+    assert "discrete" in str(res.summary())
     assert_array_equal(res.fittedvalues, res.pdf(counts))
     res.save(tmp_path / "fit.json")
     copy = rdens.load(tmp_path / "fit.json")
@@ -44,7 +44,7 @@ def test_ratings_and_excess_zeros_keep_their_probabilities(shares):
     values = np.arange(len(shares))
     res = KDEConvex(values, freq_weights=np.round(3000 * np.array(shares))).fit()
     assert_allclose(res.cdf(values + 0.5), np.cumsum(shares), atol=0.02)
-    assert_allclose(res.pdf(values), shares, rtol=0.3, atol=0.01)
+    assert_allclose(res.pmf(values), shares, atol=0.01)
 
 
 def test_values_heaped_at_fives_are_not_on_one_lattice():
@@ -119,8 +119,8 @@ def counts_of(kind, size=5000):
 def test_counts_with_a_bound_at_zero_keep_their_tail(kind):
     counts, levels = counts_of(kind), [0.99, 0.999]
     for res in (rdens.select(counts, bounds=(0, None)).fit, KDEConvex(counts, bounds=(0, None)).fit()):
-        assert res.cdf(0) == 0 and res.cdf(0.5) == pytest.approx(np.mean(counts == 0), abs=0.01)
-        assert res.pdf(0) > 0 and np.isfinite(res.fittedvalues).all()
+        assert res.cdf(-1e-9) == 0 and res.pmf(0) == pytest.approx(np.mean(counts == 0), abs=0.01)
+        assert np.isfinite(res.llf)
         assert_allclose(res.ppf(levels), np.quantile(counts, levels), rtol=0.15, atol=0.5)
 
 
@@ -128,5 +128,5 @@ def test_ratings_keep_their_probabilities_within_bounds():
     values, shares = np.arange(1, 6), np.array([0.25, 0.07, 0.08, 0.15, 0.45])
     stated = {"freq_weights": np.round(3000 * shares), "bounds": (1, 5)}
     for res in (rdens.select(values, **stated).fit, KDEConvex(values, **stated).fit()):
-        assert (res.cdf(1), res.sf(5)) == (0, 0)
+        assert (res.cdf(0.999), res.sf(5)) == (0, 0)
         assert_allclose(res.cdf(values + 0.5), shares.cumsum(), atol=0.01)

@@ -59,7 +59,7 @@ def test_hellinger_fit_matches_a_general_optimiser():
     convex = optimize.LinearConstraint(np.diff(slopes, axis=0), lb=0)
     start, bounds = 2 + (x - x.mean()) ** 2, [(0.1, None)] * x.size
     best = optimize.minimize(objective, start, bounds=bounds, constraints=convex, tol=1e-13, method="SLSQP")
-    res = KDEConvex(x).fit()
+    res = KDEConvex(x, 0.5).fit()
     assert_allclose(res.primal_value, best.fun, 1e-8)
     assert_allclose(res.fittedvalues, best.x**-2, 1e-3)
 
@@ -72,7 +72,7 @@ def test_sweep(first):
 
 @pytest.mark.parametrize("change", ["mass", "tilt", "bend", "moved knot", "lost knot"])
 def test_a_perturbed_fit_fails_its_certificate(change):
-    res = KDEConvex(GAMMA).fit()
+    res = KDEConvex(GAMMA, 0.5).fit()
     good = res._fit
     bad = {
         "mass": replace(good, unit=good.unit * (1 + 1e-6)),
@@ -87,12 +87,12 @@ def test_a_perturbed_fit_fails_its_certificate(change):
 
 def test_certificate_finds_one_hidden_violation_among_many_points():
     x = np.sort(np.random.default_rng(2).normal(size=50_000))
-    res = KDEConvex(x).fit()
+    res = KDEConvex(x, 0.5).fit()
     # Gather the mass between two knots' neighbours at its mean: no knot's hat notices, but a tent does.
     widest = np.diff(x.searchsorted(res.knots)).argmax()
     first, last = x.searchsorted(res.knots[widest : widest + 2])
     x[first + 1 : last] = x[first + 1 : last].mean()
-    assert rdens.Certificate(KDEConvex(x)._statement.problem(), res._fit, 1e-8).dual_infeasibility > 1e-4
+    assert rdens.Certificate(KDEConvex(x, 0.5)._statement.problem(), res._fit, 1e-8).dual_infeasibility > 1e-4
 
 
 @pytest.mark.parametrize("alpha", ALPHAS)
@@ -125,8 +125,8 @@ def test_weights_counts_and_ties_agree():
 
 def test_rows_of_zero_weight_are_ignored():
     res, plain = (
-        KDEConvex([0, 1, 2, 40, 41, 42], weights=[1, 1, 1, 0, 0, 0]).fit(),
-        KDEConvex([0, 1, 2]).fit(),
+        KDEConvex([0, 1, 2, 40, 41, 42], 0.5, weights=[1, 1, 1, 0, 0, 0]).fit(),
+        KDEConvex([0, 1, 2], 0.5).fit(),
     )
     assert str(res.summary()) == str(plain.summary())
     assert_allclose(res.median(), 1)
@@ -147,8 +147,8 @@ def test_fits_move_and_scale_with_the_data(alpha, scale, shift):
 def test_warm_starts_reach_the_same_fit():
     rng = np.random.default_rng(3)
     x = rng.standard_t(3, 2000)
-    first, weights = KDEConvex(x).fit(), rng.uniform(0.99, 1.01, x.size)
-    model = KDEConvex(x, weights=weights)
+    first, weights = KDEConvex(x, 0.5).fit(), rng.uniform(0.99, 1.01, x.size)
+    model = KDEConvex(x, 0.5, weights=weights)
     cold = model.fit()
     assert model.fit(start=first).iterations < cold.iterations / 2
     for start in (first, KDEConvex(1e6 + GAMMA, 2).fit(), KDEConvex(GAMMA * 1e-9, 0.25).fit()):
@@ -157,8 +157,8 @@ def test_warm_starts_reach_the_same_fit():
 
 def test_only_a_capped_fit_returns_unconverged():
     with pytest.warns(rdens.ConvergenceWarning, match="maxiter"):
-        res = KDEConvex(GAMMA).fit(maxiter=2)
+        res = KDEConvex(GAMMA, 0.5).fit(maxiter=2)
     assert not res.converged
     with pytest.raises(rdens.ConvergenceError) as caught:
-        KDEConvex(GAMMA).fit(tol=1e-30)
+        KDEConvex(GAMMA, 0.5).fit(tol=1e-30)
     assert_allclose(caught.value.results.mean(), GAMMA.mean())

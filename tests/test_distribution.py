@@ -58,7 +58,7 @@ def test_works_in_scipy(res):
 def test_works_in_statsmodels():
     from statsmodels.graphics.gofplots import ProbPlot
 
-    res = KDEConvex(X).fit()
+    res = KDEConvex(X, 0.5).fit()
     plot = ProbPlot(X, dist=res.to_scipy())
     assert_allclose(plot.theoretical_quantiles, res.ppf(plot.theoretical_percentiles))
 
@@ -84,7 +84,7 @@ def test_far_tails_keep_their_digits():
 
 
 def test_order_shape_and_outside_values():
-    res = KDEConvex([0, 1, 2, 4, 9]).fit()
+    res = KDEConvex([0, 1, 2, 4, 9], 0.5).fit()
     at_three = res.pdf(3)
     assert isinstance(at_three, float)
     assert_array_equal(res.pdf([3, -1, 3, 100]), [at_three, 0, at_three, 0])
@@ -95,7 +95,7 @@ def test_order_shape_and_outside_values():
         assert method([]).shape == (0,)
         assert method(np.full((2, 3), 0.5)).shape == (2, 3)
     assert (np.shape(res.rvs()), res.rvs((2, 3)).shape) == ((), (2, 3))
-    assert KDEConvex([2, 6]).fit().mode() == 4
+    assert KDEConvex([2, 6], 0.5).fit().mode() == 4
 
 
 def test_least_squares_fit_may_leave_out_observations():

@@ -9,7 +9,6 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from rdens import Decreasing, Intervals, KDEConvex, MisfitWarning, Penalty, compare, load
-from rdens.solvers.options import Options
 
 RNG = np.random.default_rng(7)
 X, Y = RNG.normal(0.8, 1, 90), RNG.normal(0, 1, 60)
@@ -18,7 +17,7 @@ X, Y = RNG.normal(0.8, 1, 90), RNG.normal(0, 1, 60)
 @pytest.mark.parametrize("truth", [stats.norm, stats.expon, stats.uniform], ids=lambda truth: truth.name)
 def test_the_statistic_of_data_in_the_class_is_distributed_as_that_of_its_resamples(truth):
     samples = enumerate(truth.rvs(size=(500, 300), random_state=0))
-    results = [KDEConvex(x, 1)._refit(Options()).test_fit(2, seed) for seed, x in samples]
+    results = [KDEConvex(x, 1).fit().test_fit(2, seed) for seed, x in samples]
     critical = np.quantile([result.null_distribution for result in results], 0.9)
     assert 0.06 < np.mean([result.statistic > critical for result in results]) < 0.14
 
@@ -45,7 +44,7 @@ def test_the_test_in_the_plane():
     cloud = np.random.default_rng(1).normal(size=(100, 2))
     assert KDEConvex(cloud, 1).fit().test_fit(9, 0).pvalue > 0.1
     cloud[:50] += 7
-    assert KDEConvex(cloud, 1)._refit(Options()).test_fit(9, 0).pvalue == 0.1
+    assert KDEConvex(cloud, 1).fit().test_fit(9, 0).pvalue == 0.1
 
 
 def test_two_uniforms_compare_as_in_closed_form():

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import integrate, stats
 
 from rdens.data.intervals import Intervals
-from rdens.data.reading import as_rounded, from_surv, read_observations
+from rdens.data.reading import from_surv, read_observations
 from rdens.laws.line.piecewise import PiecewiseLaw
 
 INF = np.inf
@@ -99,20 +99,3 @@ def test_kaplan_meier_agrees_with_scipy():
     x, levels = read_observations(Intervals.right_censored(time, event)).empirical()
     theirs = stats.ecdf(stats.CensoredData.right_censored(time, ~event)).cdf
     assert_allclose(levels[1::2], theirs.evaluate(x[1::2]))
-
-
-@pytest.mark.parametrize(
-    ("draw", "step"),
-    [
-        (lambda rng: rng.poisson(1, 500), 1),
-        (lambda rng: rng.integers(2, 11, 60) / 2, 0.5),
-        (lambda rng: (rng.poisson(4, 300) * 0.1).astype("f4"), 0.1),
-        (lambda rng: rng.normal(size=5000).round(1), None),
-        (lambda rng: rng.normal(size=500).round(2) * (rng.random(500) < 0.5), None),
-        (lambda rng: rng.choice([0, 1, 2.5, np.pi], 500), None),
-        (lambda rng: [0, 1, 1, 2, 4], None),
-    ],
-)
-def test_only_a_coarse_lattice_is_read_as_rounded(draw, step):
-    data = as_rounded(read_observations(draw(np.random.default_rng(1))))
-    assert (data and data.step) == (step and pytest.approx(step))

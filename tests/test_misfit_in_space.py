@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rdens import KDEConvex, datasets
+from rdens import Concave, KDEConvex, datasets
 from rdens.data.sample import Sample
 from rdens.inference.misfit import misfit_of
 from rdens.solvers.options import Options
@@ -12,7 +12,7 @@ Z = np.random.default_rng(0).normal(size=(600, 2))
 
 
 def misfit(x, **arguments):
-    return KDEConvex(x, **arguments)._refit(Options(tol=1e-2))._estimate.misfit
+    return KDEConvex(x, regularizer=Concave(), **arguments)._estimate(Options(tol=1e-2)).misfit
 
 
 class Normal:

@@ -152,7 +152,7 @@ def test_rows_of_no_weight_do_not_count():
 def test_a_collapsing_component_is_never_returned():
     x = np.repeat([0, 0.3, 2.5, 7], [150, 2, 2, 150])
     with pytest.raises(rdens.NoSolutionError, match="fewer components"):
-        ConvexMixture(x, 2).fit()
+        ConvexMixture(x, 2, step=0, atoms=()).fit()
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ def test_a_marginal_is_the_integral_along_a_line():
     for x in (1.0, 2.5, 4.0):
         exact = integrate.trapezoid(res.pdf(np.column_stack((np.full(y.size, x), y))), y)
         assert marginal.pdf(x) == pytest.approx(exact, abs=5e-6)
-    square = KDEConvex([[0, 0], [2, 0], [0, 1], [2, 1]]).fit()
+    square = KDEConvex([[0, 0], [2, 0], [0, 1], [2, 1]], 0.5).fit()
     np.testing.assert_allclose(square.marginal(0).pdf([0, 1, 2]), 0.5)
     np.testing.assert_allclose(square.mode(), [1, 0.5])
 

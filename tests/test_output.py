@@ -49,12 +49,12 @@ def test_saved_and_pickled_fits_come_back_whole(res, tmp_path):
 
 def test_damaged_and_newer_files_are_refused(tmp_path):
     path = tmp_path / "fit.json"
-    rdens.KDEConvex(SERIES).fit().save(path)
+    rdens.KDEConvex(SERIES, 0.5).fit().save(path)
     text = path.read_text()
     for content, cause in [
         (text[:500], "not valid JSON"),
         (text.replace('"alpha": 0.5', '"alpha": 0.6'), "checksum"),
-        (text.replace('"version": 2', '"version": 3'), "Upgrade rdens"),
+        (text.replace('"version": 3', '"version": 4'), "Upgrade rdens"),
         ("[1, 2]", "not a saved rdens fit"),
     ]:
         path.write_text(content)
@@ -79,7 +79,7 @@ def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
 
 def test_the_summary_says_when_a_fit_is_much_narrower_than_its_data():
     cloud = np.random.default_rng(6).gamma(3, size=(400, 2))
-    few, many = rdens.KDEConvex(cloud[:15]).fit(), rdens.KDEConvex(cloud).fit()
+    few, many = rdens.KDEConvex(cloud[:15], 0.5).fit(), rdens.KDEConvex(cloud, 0.5).fit()
     assert f"only {min(few.std() / cloud[:15].std(axis=0)):.0%} of" in " ".join(str(few.summary()).split())
     assert "hull" not in str(many.summary())
 
@@ -94,4 +94,4 @@ def test_a_gap_of_zero_has_no_sign():
 
 def test_the_summary_says_which_model_scored_best():
     text = rdens.KDEConvex(rdens.datasets.faithful()[:, 0]).fit().summary().as_text()
-    assert "The chosen model scored best of" in " ".join(text.split())
+    assert "This model was chosen from" in " ".join(text.split())

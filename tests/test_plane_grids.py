@@ -48,9 +48,9 @@ def test_the_grid_scheme_approaches_the_gridless_fit(alpha):
 
 
 def test_uneven_nodes_wide_bounds_and_the_automatic_grid():
-    exact = KDEConvex(X).fit()
+    exact = KDEConvex(X, 0.5).fit()
     nodes = [np.sinh(np.linspace(-2.5, 2.5, 30)), np.linspace(-150, 150, 35)]
-    for res in (KDEConvex(X, grid=nodes).fit(solver="ecos"), KDEConvex(X).fit("dual")):
+    for res in (KDEConvex(X, grid=nodes).fit(solver="ecos"), KDEConvex(X, 0.5).fit("dual")):
         assert res.primal_value == pytest.approx(exact.primal_value, rel=0.06)
         assert "A grid was used" in res.summary().as_text() and res.pdf([5.5, 140]) == 0
         assert np.linalg.eigvalsh(res.certificate.multipliers).min() > -1e-6

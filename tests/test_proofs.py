@@ -159,9 +159,9 @@ def test_another_sample_s_proof_proves_nothing():
 
 
 def test_what_prove_does_for_each_scope(capsys):
-    line = KDEConvex([0, 1, 1, 2, 4]).fit().certificate
+    line = KDEConvex([0, 1, 1, 2, 4], 0.5).fit().certificate
     assert line.prove() is line
-    exact = KDEConvex(normal(30)).fit().certificate.prove(progress=True)
+    exact = KDEConvex(normal(30), 0.5).fit().certificate.prove(progress=True)
     assert "Proving" in capsys.readouterr().err
     assert exact.prove() is exact and exact.prove(1e-6).relative_gap <= 1e-6 < exact.relative_gap
     assert not exact.verify(1e-9)

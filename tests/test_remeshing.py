@@ -32,7 +32,7 @@ def test_reference_values(case):
     assert res.primal_value == pytest.approx(1 - res.llf / res.nobs, abs=1e-9)
     assert max(audit(res, x, counts)) < 1e-7
     if best := case["best_known"].get("hellinger_primal_value"):
-        res = KDEConvex(x, freq_weights=counts).fit()
+        res = KDEConvex(x, 0.5, freq_weights=counts).fit()
         assert res.primal_value == pytest.approx(best, rel=1e-5)
         assert max(audit(res, x, counts)) < 1e-7
 
@@ -151,9 +151,9 @@ def test_an_atom_is_named(alpha):
 
 
 def test_the_progress_bar_shows_only_when_wanted(capsys):
-    KDEConvex(SQUARE).fit()
+    KDEConvex(SQUARE, 0.5).fit()
     assert capsys.readouterr().err == ""
-    KDEConvex(SQUARE).fit(progress=True)
+    KDEConvex(SQUARE, 0.5).fit(progress=True)
     assert "Re-meshing" in capsys.readouterr().err
 
 

@@ -13,7 +13,6 @@ from scipy import stats
 
 import rdens
 from rdens import Decreasing, KDEConvex, Penalty
-from rdens.solvers.options import Options
 
 X = np.random.default_rng(19).normal(size=300)
 MONOTONE = {"regularizer": Decreasing(), "bounds": (0, None)}
@@ -35,11 +34,11 @@ def test_intervals_keep_their_level(truth, options, level):
 
 
 def test_intervals_use_the_sample_size_that_weights_imply():
-    plain, relative = KDEConvex(X).fit(), KDEConvex(X, weights=np.full(300, 4)).fit()
+    plain, relative = KDEConvex(X, 0.5).fit(), KDEConvex(X, 0.5, weights=np.full(300, 4)).fit()
     counted = KDEConvex(X, 0.5, freq_weights=np.full(300, 4)).fit()
     assert_allclose(relative.conf_int(0.3), plain.conf_int(0.3))
     assert_allclose(np.diff(np.log(counted.conf_int(0.3))), np.diff(np.log(plain.conf_int(0.3))) / 2)
-    assert KDEConvex(X, bounds=(-9, 9)).fit().conf_int([8, 10]).tolist() == [[0, np.inf], [0, 0]]
+    assert KDEConvex(X, 0.5, bounds=(-9, 9)).fit().conf_int([8, 10]).tolist() == [[0, np.inf], [0, 0]]
     band = plain.plot(level=0.95).collections[-1].get_paths()[0]
     assert band.contains_point((0.3, plain.pdf(0.3)))
     plt.close()
@@ -102,7 +101,7 @@ def test_intervals_allow_for_coarse_rounding():
 
 def test_unsound_intervals_are_refused():
     with pytest.raises(ValueError, match="at most"):
-        KDEConvex(X).fit().conf_int([0], 1 - 1e-9, of="cdf")
+        KDEConvex(X, 0.5).fit().conf_int([0], 1 - 1e-9, of="cdf")
     with pytest.raises(ValueError, match="d >= 2"):
         KDEConvex(X[:20].reshape(-1, 2), 1).fit().conf_int([0, 0])
 
@@ -127,7 +126,7 @@ def test_bootstrap_gives_the_standard_error_of_the_mean(options, source):
 
 
 def test_a_seed_gives_one_answer_on_any_number_of_workers():
-    res = KDEConvex(X).fit()
+    res = KDEConvex(X, 0.5).fit()
 
     def replicates(backend, jobs):
         with joblib.parallel_config(backend):
@@ -142,7 +141,7 @@ def test_a_seed_gives_one_answer_on_any_number_of_workers():
 def test_the_default_bootstrap_covers_the_quantiles_of_heavy_tails():
     levels, covered = [0.1, 0.9], []
     for seed, x in enumerate(stats.cauchy.rvs(size=(40, 400), random_state=3)):
-        res = KDEConvex(x, 0.5)._refit(Options())
+        res = KDEConvex(x, 0.5).fit()
         low, high = res.bootstrap(lambda fit: fit.ppf(levels), 60, random_state=seed).conf_int().T
         covered.append((low <= stats.cauchy.ppf(levels)) & (stats.cauchy.ppf(levels) <= high))
     assert np.mean(covered) > 0.85  # draws from the smoothed fit cover about half
@@ -156,7 +155,7 @@ def test_an_interval_widens_only_away_from_the_bias():
 
 @pytest.mark.parametrize("source", ["data", "smooth"])
 def test_the_bootstrap_keeps_a_scale_and_atoms(source):
-    res = KDEConvex(np.r_[np.zeros(150), np.exp(2 * X)]).fit()
+    res = KDEConvex(np.r_[np.zeros(150), np.exp(2 * X)], 0.5).fit()
     assert res.atoms[0].tolist() == [0]
     result = res.bootstrap(lambda fit: fit.cdf(0), 60, source=source, random_state=0)
     assert_allclose(result.standard_error, (2 / 9 / 450) ** 0.5, rtol=0.3)
@@ -179,20 +178,20 @@ def test_ctrl_c_stops_a_bootstrap():
 
 def test_bootstrap_in_two_dimensions():
     cloud = X[:120].reshape(-1, 2)
-    result = KDEConvex(cloud).fit().bootstrap(lambda fit: fit.mean(), 30, random_state=0)
+    result = KDEConvex(cloud, 0.5).fit().bootstrap(lambda fit: fit.mean(), 30, random_state=0)
     assert_allclose(result.standard_error, cloud.std(axis=0) / 60**0.5, rtol=0.4)
 
 
 def test_bootstrap_refusals_and_failures():
     with pytest.raises(ValueError, match="limit is 10,000,000"):
-        KDEConvex(X).fit().bootstrap(lambda fit: fit.pdf(1), 10**12)
+        KDEConvex(X, 0.5).fit().bootstrap(lambda fit: fit.pdf(1), 10**12)
     with pytest.raises(ValueError, match="too small or too tied"):
         KDEConvex([0, 1], 1).fit().bootstrap(lambda fit: fit.mean(), 100, random_state=0)
     with pytest.raises(ValueError, match="same shape"):
-        KDEConvex(X).fit().bootstrap(lambda fit: fit.knots, 20, random_state=0)
+        KDEConvex(X, 0.5).fit().bootstrap(lambda fit: fit.knots, 20, random_state=0)
     with pytest.warns(UserWarning, match="no fit"):
         result = (
-            KDEConvex([0, 1, 2, 4])
+            KDEConvex([0, 1, 2, 4], 0.5)
             .fit()
             .bootstrap(lambda fit: fit.mean(), 400, source="data", random_state=0)
         )

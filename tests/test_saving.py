@@ -4,7 +4,6 @@ import base64
 import hashlib
 import json
 import stat
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,7 +13,6 @@ from support import DATA
 import rdens
 from rdens import KDEConvex, Penalty
 from rdens.interop.r import queries as r_queries
-from rdens.solvers.options import Options
 
 SAVED = sorted(DATA.glob("saved/v*.json"))
 EXPECTED = json.loads((DATA / "saved" / "densities.json").read_text())
@@ -46,9 +44,7 @@ def test_a_saved_mixture_opens():
 
 
 def with_atoms_on_a_scale():
-    statement = KDEConvex(X, 1, Penalty(1, 3), scale="log", bounds=(0, np.inf))._statement
-    data = replace(statement.data, rows=np.r_[X, np.zeros(20)])
-    return KDEConvex._of(replace(statement, data=data, atoms=np.zeros(1)))._refit(Options())
+    return KDEConvex(np.r_[X, np.zeros(20)], 1, Penalty(1, 3), scale="log", bounds=(0, np.inf), atoms=0).fit()
 
 
 def test_scales_atoms_and_open_ends_come_back(tmp_path):

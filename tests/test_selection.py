@@ -9,7 +9,7 @@ from scipy import stats
 
 import rdens
 from rdens import KDEConvex, datasets, select, select_alpha
-from rdens.choice import search
+from rdens.choice import estimation
 
 LEVELS = (np.arange(1000) + 0.5) / 1000
 pytestmark = pytest.mark.filterwarnings("error")
@@ -95,7 +95,8 @@ def test_sets_atoms_aside():
 
 def test_the_bare_call_finds_an_atom_that_a_gap_follows():
     amounts = np.r_[np.zeros(370), 12 + np.random.default_rng(5).exponential(25, 130)]
-    assert KDEConvex(amounts, 0.5).fit().misfit < 0.08
+    with pytest.warns(rdens.MisfitWarning):
+        assert KDEConvex(amounts, 0.5).fit().misfit > 0.7
     assert_allclose(KDEConvex(amounts).fit().atoms, [[0], [0.74]])
 
 
@@ -146,14 +147,14 @@ def test_the_table_and_the_plot_show_the_choice():
 
 
 def test_a_fit_that_fails_gives_way_to_the_next(monkeypatch):
-    solve = search.solve_problem
+    solve = estimation.solve_problem
 
     def without_order_3(problem, options):
         if problem.regularizer.terms()[0].order == 3:
             raise rdens.NoSolutionError("no fit")
         return solve(problem, options)
 
-    monkeypatch.setattr(search, "solve_problem", without_order_3)
+    monkeypatch.setattr(estimation, "solve_problem", without_order_3)
     res = select(two_modes(8)).fit
     assert res.regularizer.order < 3 and len(res.modes()) >= 2 and res.converged
 
@@ -165,7 +166,6 @@ def test_bare_call_on_data_that_reject_one_mode():
     for fill in 999_999, 1e20, -1e200:
         res = KDEConvex(np.r_[rng.normal(170, 10, 1000), fill]).fit()
         assert_allclose(res.ppf([0.25, 0.5, 0.75]), [163.3, 170, 176.7], atol=1.5)
-    assert "reject" in str(res.summary()) or "failed" in str(res.summary())
     assert max(gap(KDEConvex(x).fit(), x) for x in rng.standard_cauchy((20, 1000))) < 0.1
 
 

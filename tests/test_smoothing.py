@@ -144,7 +144,7 @@ def test_the_hazard_far_outside_is_the_rate_of_decay():
 
 
 def test_smoothed_square_is_a_product_of_closed_forms():
-    smooth = KDEConvex([[0, 0], [1, 0], [0, 1], [1, 1]]).fit().smooth([0.1, 0.2])
+    smooth = KDEConvex([[0, 0], [1, 0], [0, 1], [1, 1]], 0.5).fit().smooth([0.1, 0.2])
     x = np.random.default_rng(18).uniform(-0.2, 1.2, (200, 2))
     exact = (stats.norm.cdf(x / [0.1, 0.2]) - stats.norm.cdf((x - 1) / [0.1, 0.2])).prod(axis=1)
     assert_allclose(smooth.pdf(x), exact, atol=1e-3)

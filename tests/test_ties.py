@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from rdens import datasets
 from rdens.choice.evidence import gather
 from rdens.choice.folds import deal
+from rdens.choice.ties import read_ties
 from rdens.data.heaps import rounding_cells
 from rdens.data.sample import read_sample
 
@@ -51,7 +52,7 @@ def test_rounding_alone_makes_no_atom(seed):
 def test_a_heavy_row_is_not_a_tie():
     x = np.random.default_rng(3).normal(size=500)
     evidence = gather(read_sample(x, weights=np.r_[100, np.ones(499)]))
-    assert evidence.atoms.size == 0 and evidence.counts.max() == 1
+    assert evidence.peaks.size == 0 and evidence.counts.max() == 1
 
 
 @pytest.mark.parametrize("decimals", [0, 3, 15])
@@ -67,10 +68,10 @@ def test_evidence_and_folds_keep_the_sample(n, decimals):
             shares @ np.tanh(places / 9), np.average(np.tanh(x / 9), weights=weights), atol=0.1 / n**0.5
         )
     folds = deal(evidence, 10, rng)
-    assert_allclose(np.bincount(folds.tested, folds.shares), evidence.shares)
-    for fold, training in enumerate(folds.training):
-        tests = folds.tests(fold)
-        held = np.bincount(evidence.owners[folds.tested[tests]], folds.shares[tests], training.size)
+    assert_allclose(np.bincount(np.concatenate(folds.tests), folds.shares), evidence.shares)
+    shares = np.split(folds.shares, np.cumsum([tests.size for tests in folds.tests]))
+    for (training, _), tests, share in zip(folds.training, folds.tests, shares, strict=False):
+        held = np.bincount(evidence.owners[tests], share, training.size)
         assert_allclose(training * (1 - held.sum()) + held, evidence.weights)
 
 
@@ -86,3 +87,19 @@ def test_copies_of_rows_count_once():
 def test_a_peak_among_heaps_is_no_atom():
     hours = np.r_[np.full(4000, 40), 5 * np.round(np.random.default_rng(6).normal(38, 12, 4000) / 5)]
     assert not cells(hours)[2].any()
+
+
+@pytest.mark.parametrize(
+    ("draw", "step"),
+    [
+        (lambda rng: rng.poisson(1, 500), 1),
+        (lambda rng: rng.integers(2, 11, 60) / 2, 0.5),
+        (lambda rng: (rng.poisson(4, 300) * 0.1).astype("f4"), 0.1),
+        (lambda rng: rng.normal(size=5000).round(1), 0),
+        (lambda rng: rng.normal(size=500).round(2) * (rng.random(500) < 0.5), 0),
+        (lambda rng: rng.choice([0, 1, 2.5, np.pi], 500), 0),
+        (lambda rng: [0, 1, 1, 2, 4], 0),
+    ],
+)
+def test_a_coarse_lattice_is_discrete_at_once(draw, step):
+    assert read_ties(read_sample(draw(np.random.default_rng(1)))).step == pytest.approx(step)

@@ -34,6 +34,11 @@ class Estimate:
     certificate: Certificate
     reason: str = ""
 
+    @property
+    def asked(self) -> Statement:
+        """The statement about all the data, which for a mixture is not the one that is fitted."""
+        return self.statement
+
     @cached_property
     def scaled_law(self) -> Law:
         """The law that the convex problem gives: on the scale, and without the atoms."""

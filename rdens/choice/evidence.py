@@ -43,8 +43,8 @@ class Evidence:
     """`points` are sorted and distinct. `lumps` has the weight at exactly each, which is less than its whole
     weight if it stands for a run of others. Any `intervals` run from one point to another.
 
-    Each place stands for `counts` rows at the point `owners`, which have `shares` of the weight. `size` is the
-    effective size of all the rows, and `rest` their share of the sample's weight; any `peaks` have the remainder.
+    Each place stands for `counts` rows at the point `owners`, with `shares` of the weight. `size` is the
+    effective size of the rows, and `rest` their share of the sample's weight; any `peaks` have the remainder.
     """
 
     points: Floats
@@ -137,7 +137,7 @@ def evidence_for(asked: Statement) -> Evidence:
 
 
 def gather(sample: Sample, step: float | None = None) -> Evidence:
-    """With the `step` that the ties were read to have, clumps count for less. Ties on a lattice need no spreading.
+    """Given the `step` that the ties were read to have, clumps count for less, and a lattice is not spread.
 
     With None the ties were not read, and a lone peak is left out, since it would draw lam down without end.
     """

@@ -15,8 +15,9 @@ from rdens.choice.grid_choice import penalty_grid
 from rdens.choice.path import FLOOR
 from rdens.choice.quick_fits import ConcaveFits, QuickFits, SplineFits, StringFits
 from rdens.data.scales import Asinh, Log, Scale, make_scale
-from rdens.laws.predictive import LAST
-from rdens.numerics.arrays import Floats
+from rdens.laws.law import LEAST_DIP
+from rdens.laws.predictive import LAST, SIDES
+from rdens.laws.walls import Walls
 from rdens.numerics.family import RenyiFamily
 from rdens.problem.convex import Counting, Problem
 from rdens.problem.regularizers import Concave, Penalty, Regularizer
@@ -25,11 +26,9 @@ from rdens.problem.statement import PLAIN, Statement
 REACH = 2.0  # a tail runs this many times as far from the median as the data do
 TAIL_RATIO = 3.0  # an end whose tenth of the data is this much longer than the other's is a tail, not an edge
 EXTREME_SPAN = 1e100  # beyond this or its reciprocal, a lam in the data's units may not be a float
-DEBUG = []
-CORNER = 2.0
-MODE = 0.0
-EDGE = 3.0
-SCALE = {None: 0, "log": 0, "logit": 0, "asinh": 2}
+# Degrees of freedom beside those of a smooth fit. A corner or a step counts twice, since it shows. No fold
+# can test a cliff at the data's extreme or a mode beyond it, so each counts thrice. asinh has two parameters.
+CORNER, EDGE, ASINH = 2.0, 3.0, 2.0
 
 
 def _splines(problem: Problem, evidence: Evidence) -> SplineFits:
@@ -37,17 +36,20 @@ def _splines(problem: Problem, evidence: Evidence) -> SplineFits:
 
 
 class Model(NamedTuple):
-    """`runs_on` says at which ends a fit goes past the data: at an end whose tenth of the data is this many
-    times as long as the other's."""
+    """A fit runs on past an end whose tenth of the data is `runs_on` times as long as the other end's.
+
+    With `runs_on` None it always stops at the data's edges. Each knot costs `per_knot` degrees of freedom.
+    """
 
     alpha: float
     regularizer: Regularizer
     fits: Callable[[Problem, Evidence], QuickFits]
-    runs_on: float = 1e300
+    runs_on: float | None = None
+    per_knot: float = CORNER
 
 
-SMOOTH = Model(1, Penalty(1, 3), _splines, 0.0)  # with no knot, the normal density
-EDGED = Model(1, Penalty(1, 3), _splines, TAIL_RATIO)
+SMOOTH = Model(1, Penalty(1, 3), _splines, 0.0, 1.0)  # with no knot, the normal density
+EDGED = SMOOTH._replace(runs_on=TAIL_RATIO)
 KINKED = Model(1, Penalty(1, 2), _splines, TAIL_RATIO)  # with no knot, the exponential
 STEPS = Model(1, Penalty(1, 1), StringFits)  # with no knot, the uniform
 LOG_CONCAVE, HELLINGER = (Model(alpha, Concave(), ConcaveFits) for alpha in (1, 0.5))
@@ -66,10 +68,10 @@ def line_candidates(asked: Statement, evidence: Evidence) -> list[Candidate]:
     candidates: dict[tuple, Candidate] = {}
     for name, models in MODELS.items():
         if (scale := _scale_for(name, asked, evidence)) is not None:
-            ends = _Ends(asked, evidence, scale)
+            ends = _Reach(asked, evidence, scale)
             for model in models:
                 if model.fits is _splines or not asked.counting:
-                    candidate = ends.candidate(model)
+                    candidate = ends.candidate(model, ASINH * (name == "asinh"))
                     candidates.setdefault((model[:2], name, candidate.span), candidate)
     last_resort = Candidate(RenyiFamily(1), Concave(), asked.domain)
     return [*candidates.values(), *[last_resort] * bool(asked.counting)]
@@ -77,7 +79,7 @@ def line_candidates(asked: Statement, evidence: Evidence) -> list[Candidate]:
 
 def concave_candidate(alpha: float, asked: Statement, evidence: Evidence) -> Candidate:
     """For alpha > 0."""
-    return _Ends(asked, evidence, PLAIN).candidate(Model(alpha, Concave(), ConcaveFits))
+    return _Reach(asked, evidence, PLAIN).candidate(Model(alpha, Concave(), ConcaveFits))
 
 
 def _scale_for(name: str | None, asked: Statement, evidence: Evidence) -> Scale | None:
@@ -93,59 +95,57 @@ def _scale_for(name: str | None, asked: Statement, evidence: Evidence) -> Scale 
     return None
 
 
-class _Ends:
-    """Where fits on one scale may end: at an `edge` of the data, or `far` past it. Each has the two sides."""
+class _Reach:
+    """Where fits on one scale may end: at the `edges` of the data, or `far` past them. Each is a pair."""
 
     def __init__(self, asked: Statement, evidence: Evidence, scale: Scale) -> None:
         self.scale, self.counting = scale, asked.counting and asked.counting._replace(scale=scale)
-        self.walls = np.array(asked.domain[0], float)
-        self.walls = np.where(np.isnan(self.walls), [-np.inf, np.inf], self.walls)
+        self.walls = walls = np.array(Walls.at(*asked.domain[0]))
         self.extremes = extremes = np.array(asked.unscaled.extent[0])
-        self.censored = (evidence.points[[0, -1]] - extremes) * [-1, 1] > 0
+        self.is_censored = (evidence.points[[0, -1]] - extremes) * SIDES > 0
+        self.is_exact = evidence.whole.points[[0, -1]] > 0
+
         share = min(LAST / evidence.size, 0.25)
-        inner = evidence.sample.quantiles([0.1, 0.9, 0.5, share, 1 - share])
-        y = scale.forward(np.r_[extremes, inner[:3]])
-        y[:2] = np.where(np.isfinite(y[:2]), y[:2], y[4] + REACH * (y[2:4] - y[4]))
-        self.tenths = np.abs(y[:2] - y[2:4])
-        far = scale.inverse(y[4] + REACH * (y[:2] - y[4])).clip(*(inner[2] + REACH * (extremes - inner[2])))
-        self.far = far.clip(*self.walls)
+        tenths, last, median = np.split(evidence.sample.quantiles([0.1, 0.9, share, 1 - share, 0.5]), [2, 4])
+        ends, inner, middle = map(scale.forward, (extremes, tenths, median))
+        ends = np.where(np.isfinite(ends), ends, middle + REACH * (inner - middle))
+        self.tenths = np.abs(ends - inner)
+        far = scale.inverse(middle + REACH * (ends - middle)).clip(*(median + REACH * (extremes - median)))
+        far = far.clip(*walls)
         # A wall is the edge if it lies within the gap that sampling leaves.
-        near = np.abs(self.walls - extremes) <= np.abs(inner[3:] - extremes)
-        self.edges = np.where(near & np.isfinite(scale.forward(self.walls)), self.walls, extremes)
+        is_near = (np.abs(walls - extremes) <= np.abs(last - extremes)) & np.isfinite(scale.forward(walls))
+        edges = np.where(is_near, walls, extremes)
         if self.counting:  # beyond a value that recurs, the data show no more
             is_lone = evidence.weights[[0, -1]] * asked.unscaled.nobs < 1.5
-            self.far = np.where(is_lone, self.counting.lattice.inside(*self.far), extremes)
-            self.edges = extremes
-        self.far = np.where(self.censored, evidence.points[[0, -1]], self.far)
-        self.edges = np.where(np.isfinite(scale.forward(self.edges)) & ~self.censored, self.edges, self.far)
-        self.exact = evidence.whole.points[[0, -1]] > 0
+            far, edges = np.where(is_lone, self.counting.lattice.inside(*far), extremes), extremes
+        self.far = np.where(self.is_censored, evidence.points[[0, -1]], far)
+        self.edges = np.where(np.isfinite(scale.forward(edges)) & ~self.is_censored, edges, self.far)
 
-    def candidate(self, model: Model) -> "LineCandidate":
-        runs_on = self.tenths / model.runs_on >= self.tenths[::-1] if model.runs_on else np.ones(2, bool)
+    def candidate(self, model: Model, charge: float = 0.0) -> "LineCandidate":
+        runs_on = model.runs_on is not None and self.tenths >= model.runs_on * self.tenths[::-1]
         ends = np.where(runs_on, self.far, self.edges)
-        fitted = self.exact & (model.regularizer.concave | (ends == self.extremes)) & (not self.counting)
-        stated = np.where(self.censored | ~np.isfinite(self.scale.forward(self.extremes)), self.walls, ends)
-        low, high = (float(end) if math.isfinite(end) else None for end in stated)
-        below, above = runs_on & (ends != self.edges)
-        remark = (
-            ", open ends" if below and above else ", open below" * int(below) + ", open above" * int(above)
+        is_placed = (
+            self.is_exact & (model.regularizer.concave | (ends == self.extremes)) & (not self.counting)
         )
-        stated_as = RenyiFamily(model.alpha), model.regularizer, ((low, high),), self.scale, remark
-        return LineCandidate(
-            *stated_as, model, tuple(self.scale.forward(ends)), int(fitted.sum()), self.counting
-        )
+        charge += EDGE * is_placed.sum()
+        to_wall = self.is_censored | ~np.isfinite(self.scale.forward(self.extremes))
+        span = Walls(*np.where(to_wall, self.walls, ends)).ends
+        below, above = ends != self.edges
+        remark = ("", ", open below", ", open above", ", open ends")[below + 2 * above]
+        stated = RenyiFamily(model.alpha), model.regularizer, (span,), self.scale, remark
+        return LineCandidate(*stated, model, tuple(self.scale.forward(ends)), charge, self.counting)
 
 
 @dataclass(frozen=True)
 class LineCandidate(Candidate):
     """lam is chosen once, on all the evidence, and the folds are fitted at that lam.
 
-    The quick fits lie between `ends` on the scale. Of those, so many are `edges` that the data placed.
+    The quick fits lie between `ends` on the scale. `charge` is the freedom that the ends and the scale took.
     """
 
     model: Model = SMOOTH
     ends: tuple[float, float] = (-math.inf, math.inf)
-    edges: int = 0
+    charge: float = 0.0
     counting: Counting | None = None
 
     @np.errstate(all="ignore")  # densities vanish and overflow far out; a loss that is not finite is refused
@@ -163,26 +163,11 @@ class LineCandidate(Candidate):
             if evidence.intervals is not None:
                 chances = scaled.chances(fits.log_density(state, scaled.points))
                 losses.append(-np.log(chances[tests[at.size :] - slopes.size] + floor))
-        corners = fits.corners(best.fit)
-        log_f = fits.log_density(best.fit, corners) + self.scale.log_slope(self.scale.inverse(corners))
         moments = self.regularizer.terms()[0].order - 1
-        knots = best.freedom - moments
-        modes = _extra_modes(log_f)
-        freedom = (
-            moments
-            + knots * (1 if moments == 2 else CORNER)
-            + EDGE * self.edges
-            + MODE * modes[0]
-            + SCALE[self.scale.name]
-        )
-        if not self.regularizer.automatic:
-            return Trial(np.concatenate(losses), freedom)
-        return Trial(np.concatenate(losses), freedom, best.lam, table)
-
-
-def _extra_modes(log_f: Floats) -> tuple:
-    """The modes after the first, and once more those among several that lie at an end."""
-    slopes = np.sign(np.round(log_f[1:] - log_f[:-1], 9))
-    slopes = slopes[np.abs(slopes) > 0]
-    valleys = int(np.count_nonzero(slopes[1:] > slopes[:-1]))
-    return valleys, valleys and int(slopes[0] < 0) + int(slopes[-1] > 0)
+        freedom = moments + self.model.per_knot * (best.freedom - moments) + self.charge
+        for last, end in zip(scaled.points[[0, -1]], self.ends, strict=True):  # a mode where no row is
+            y = np.linspace(last, end, 9)
+            log_f = fits.log_density(best.fit, y) + self.scale.log_slope(self.scale.inverse(y))
+            freedom += EDGE * (log_f[-1] > log_f.min() + LEAST_DIP and log_f.argmin() > 0)
+        trial = Trial(np.concatenate(losses), freedom)
+        return trial._replace(lam=best.lam, path=table) if self.regularizer.automatic else trial

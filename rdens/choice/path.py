@@ -13,8 +13,8 @@ from rdens.inference.kuiper import LIMIT
 from rdens.numerics.arrays import Floats
 from rdens.problem.convex import Problem
 
-# The log-likelihood that a degree of freedom must gain: about twice Akaike's 1, since a knot's place is free as
-# well as its size. From 1.8 to 3 the error on the test densities is level, at every sample size.
+# The log-likelihood that a degree of freedom must gain: about twice Akaike's 1, since a knot's place is free
+# as well as its size. From 1.8 to 3 the error on the test densities is level, at every sample size.
 RATE = 2.2
 LONGEST_PATH = 300  # steps: enough to come down from the scale of an outlier at 1e20
 PATIENCE, MORE_FREEDOM = 10.0, 4  # the path ends once it has risen this far above its best score and freedom

@@ -10,6 +10,7 @@ import numpy as np
 from rdens.choice.evidence import Evidence, Training
 from rdens.choice.path import FLOOR, RATE, Path, Step, density_floor, follow_path, lag_of
 from rdens.errors import ConvergenceError
+from rdens.laws.tails import log_tail
 from rdens.numerics.algebra.fixed_point import Iterate, find_fixed_point
 from rdens.numerics.arrays import Floats
 from rdens.numerics.family import log_drops
@@ -46,10 +47,6 @@ class QuickFits(ABC):
     def log_density(self, state: Any, y: Floats) -> Floats: ...
 
     @abstractmethod
-    def corners(self, state: Any) -> Floats:
-        """Points that show all the fit's modes."""
-
-    @abstractmethod
     def _solve(self, lam: float, weights: Floats, start: Any) -> Any:
         """The fit to these weights at the points."""
 
@@ -77,9 +74,8 @@ class QuickFits(ABC):
 
     def _mean_log(self, state: Any) -> Any:
         """Over the places."""
-        return self.evidence.shares @ np.log(
-            np.exp(self.log_density(state, self.evidence.places)) + self.floor
-        )
+        f = np.exp(self.log_density(state, self.evidence.places))
+        return self.evidence.shares @ np.log(f + self.floor)
 
     def _step(self, lam: float, state: Any) -> Step:
         evidence, freedom, mean_log = self.evidence, self._freedom(state), self._mean_log(state)
@@ -95,7 +91,7 @@ class QuickFits(ABC):
 
 
 class ConcaveFits(QuickFits):
-    """For alpha > 0. There is no lam, so the path has one step. A state is the knots, u there, and the unit."""
+    """For alpha > 0. With no lam, the path has one step. A state is the knots, u there, and the unit."""
 
     def __init__(self, problem: Problem, evidence: Evidence) -> None:
         super().__init__(problem, evidence)
@@ -106,14 +102,13 @@ class ConcaveFits(QuickFits):
         return Path(step, np.array([step[:3]]))
 
     def log_density(self, state: Any, y: Floats) -> Floats:
-        """The end pieces run on, to the points that a fold holds out."""
-        knots, u, unit = state
-        piece, slopes = knots[1:-1].searchsorted(y), (u[1:] - u[:-1]) / (knots[1:] - knots[:-1])
+        """Beyond the data, where a fold's tests can lie, the end pieces run on, but no higher than a tail."""
+        (knots, u, unit), rho = state, self.problem.family.rho
+        piece, slopes = knots[1:-1].searchsorted(y), np.diff(u) / np.diff(knots)
         line = np.maximum(u[piece] + slopes[piece] * (y - knots[piece]), 0.0)
-        return -log_drops(line, self.problem.family.rho) - math.log(unit)
-
-    def corners(self, state: Any) -> Floats:
-        return state[0]
+        beyond, log_edge = np.abs(y - y.clip(knots[0], knots[-1])), -log_drops(np.interp(y, knots, u), rho)
+        tail = log_tail(beyond / unit, log_edge, 1 / (self.evidence.size + 1))
+        return np.minimum(-log_drops(line, rho), tail) - math.log(unit)
 
     def _solve(self, lam: float, weights: Floats, start: Any) -> Any:
         weights, rho = np.add.reduceat(weights, self.firsts), self.problem.family.rho
@@ -141,9 +136,6 @@ class StringFits(QuickFits):
         with np.errstate(divide="ignore"):
             return np.log(heights)[knots[1:-1].searchsorted(y)]
 
-    def corners(self, state: Any) -> Floats:
-        return state[0][1:]
-
     def _solve(self, lam: float, weights: Floats, start: Any) -> Any:
         evidence, kept = self.evidence, weights > 0
         lumps = np.minimum(evidence.lumps, weights)[kept]
@@ -167,27 +159,19 @@ class SplineFits(QuickFits):
 
     def path(self) -> Path:
         state, ratio = self.fit(math.inf, None), SPLINE_RATIO**self.order
-        first = self._step(max(np.abs(state[H]).max(), 1e-100) * self.price * (1 + OVERSHOOT), state)
-        # A lattice's counts can be met in full, and they are once lam moves no cell by FLOOR observations.
-        least = (
-            FLOOR
-            / self.evidence.size
-            * np.diff(self.nodes).min() ** (self.order - 1)
-            * bool(self.problem.counting)
-        )
+        # A lattice's counts can be met in full: by the stiffest fit, or once lam moves no cell by FLOOR rows.
+        slight = FLOOR / self.evidence.size * bool(self.problem.counting)
+        first = self._step(max(np.abs(state[H]).max(), slight, 1e-100) * self.price * (1 + OVERSHOOT), state)
+        least = slight and slight * np.diff(self.nodes).min() ** (self.order - 1)
         path = follow_path(self._attempt, first, least, ratio, self.evidence.observations, self._lags)
         if self.splines.failed and self._lags(path.best.fit):
             raise ConvergenceError("The path ended before it reached the data.")
         return path
 
     def log_density(self, state: Any, y: Floats) -> Floats:
+        f = np.interp(y, self.nodes, np.exp(np.minimum(-state[U], HIGHEST)))
         with np.errstate(divide="ignore"):
-            return np.log(np.interp(y, self.nodes, np.exp(np.minimum(-state[U], HIGHEST)))) - math.log(
-                self.unit
-            )
-
-    def corners(self, state: Any) -> Floats:
-        return self.nodes
+            return np.log(f) - math.log(self.unit)
 
     def _solve(self, lam: float, weights: Floats, start: Any) -> Any:
         is_whole, goal = weights is self.evidence.weights, NEWTON_GOAL / self.evidence.size
@@ -209,10 +193,8 @@ class SplineFits(QuickFits):
         return self.scored @ log_f - self.evidence.shares.sum() * math.log(self.unit)
 
     def _lags(self, state: Floats) -> bool:
-        masses, binned = (
-            self.splines.line.table[WIDTHS] * np.exp(-state[U]),
-            (self.scored, self.splines.weights),
-        )
+        masses = self.splines.line.table[WIDTHS] * np.exp(-state[U])
+        binned = self.scored, self.splines.weights
         return self.evidence.intervals is None and lag_of(masses, binned, self.evidence.size)
 
 

@@ -15,9 +15,10 @@ from rdens.choice.evidence import Evidence, evidence_for
 from rdens.choice.folds import Folds, deal
 from rdens.choice.line_candidates import line_candidates
 from rdens.choice.path import RATE
-from rdens.choice.ties import read_ties, with_table
+from rdens.choice.ties import read_ties, table_for
 from rdens.errors import ConvergenceError
-from rdens.inference.misfit import moments_agree
+from rdens.inference.kuiper import FORGIVEN
+from rdens.inference.misfit import moment_flaws
 from rdens.laws.law import UnivariateLaw
 from rdens.numerics.arrays import Floats
 from rdens.numerics.parallel import run_tasks
@@ -25,7 +26,7 @@ from rdens.problem.statement import Statement, walls_of
 from rdens.solvers.options import Options
 
 FOLDS = 5
-SLACK = 5.0
+SLACK = 5.0  # of log-likelihood: what a fit loses if its standard deviation is far below the sample's
 
 
 class Row(NamedTuple):
@@ -47,6 +48,14 @@ class Choice(NamedTuple):
     chosen: int
 
 
+class Standing(NamedTuple):
+    """Of a certified fit; less is better."""
+
+    is_rejected: bool
+    invents_moments: bool
+    score: float
+
+
 def choose(
     asked: Statement, step: float | None, atoms: Floats | None, options: Options, n_jobs: int | None = None
 ) -> Choice:
@@ -59,22 +68,31 @@ def choose(
         asked = asked.with_model(span=(walls_of(asked.data, asked.bounds[0]).ends,))
     evidence = evidence_for(asked)
     rows = compare(_candidates(asked, evidence), evidence, deal(evidence, FOLDS), n_jobs, options.progress)
-    choices = []
+    standings: dict[Standing, Choice] = {}
     for choice in certified_in_turn(rows, asked, options):
-        if asked.reading.lattice or (step is None and atoms is None):
-            choice = choice._replace(estimate=_tabled(choice.estimate))
-        found = choice.estimate
-        choices.append(choice)
-        if found.misfit.is_grave:
-            continue
-        if not found.statement.data.exact or moments_agree(found.points, found.law):
+        score = np.nan_to_num(rows[choice.chosen].score, nan=math.inf) * evidence.size
+        for found in _with_ends_closed(choice.estimate, options):
+            found = _tabled(found) if asked.reading.lattice or (step is None and atoms is None) else found
+            invents, is_narrow = moment_flaws(found.points, found.law) if asked.data.exact else (False, False)
+            standing = Standing(found.misfit.is_grave, invents, score + is_narrow * SLACK)
+            standings.setdefault(standing, choice._replace(estimate=found))
+            if not invents:
+                break
+        if min(standings) <= Standing(False, False, score):
             break
-    else:
-        choice = min(choices, key=lambda choice: choice.estimate.misfit.is_grave)
-    first = min(choices, key=lambda choice: choice.estimate.misfit.is_grave)
-    if not rows[choice.chosen].score - rows[first.chosen].score <= SLACK / evidence.size:
-        return first
-    return choice
+    return standings[min(standings)]
+
+
+def _with_ends_closed(found: Estimate, options: Options) -> Iterator[Estimate]:
+    """The fit, and then the same model with no tail beyond the data."""
+    yield found
+    statement = found.statement.with_model(
+        span=found.statement.unscaled.extent, regularizer=found.regularizer
+    )
+    with suppress(ValueError, ConvergenceError):
+        closed = replace(estimate(statement, options), reason=found.reason)
+        closed.fit.path = found.fit.path
+        yield from [closed] * closed.certificate.passed
 
 
 def _candidates(asked: Statement, evidence: Evidence) -> list[Candidate]:
@@ -138,8 +156,9 @@ def certified_in_turn(rows: list[Row], asked: Statement, options: Options) -> It
             continue
         found.fit.path = found.fit.path if trial is None or trial.path is None else trial.path
         found.reason = f"This model was chosen from {tried} by cross-validation." * bool(trial)
-        if passed := found.certificate.passed or passed:
-            yield from [Choice(found, rows, index)] * found.certificate.passed
+        if found.certificate.passed:
+            passed = True
+            yield Choice(found, rows, index)
         else:
             failures.append(Choice(found, rows, index))
             if options.maxiter or options.tol:  # the caller's own limit stopped it
@@ -152,14 +171,15 @@ def certified_in_turn(rows: list[Row], asked: Statement, options: Options) -> It
 
 
 def _tabled(found: Estimate) -> Estimate:
-    """Tied values are discrete too if they reject the continuous fit. A discrete fit keeps what it missed."""
+    """A discrete fit keeps what it missed in a table. So do ties that a continuous fit cannot bear."""
     statement, reading = found.statement, replace(found.statement.reading, discrete=True)
     if not statement.data.exact or statement.data.ndim > 1:
         return found
-    if not (statement.reading.discrete or found.misfit.is_grave):
+    sample, is_due = statement.unscaled.points(), statement.reading.discrete or found.misfit.is_grave
+    if not (is_due or (reading.lattice and sample.distinct[1].max() > FORGIVEN)):
         return found
     smooth = cast(UnivariateLaw, replace(found, statement=statement.with_model(reading=reading)).law)
-    reading = with_table(reading, statement.unscaled.points(), smooth.without_atoms())
-    if reading.prior == math.inf and reading.lattice is None:
+    table, is_sure = table_for(sample, smooth.without_atoms())
+    if not (is_sure or (is_due and (reading.lattice or table.prior < math.inf))):
         return found
-    return replace(found, statement=statement.with_model(reading=reading))
+    return replace(found, statement=statement.with_model(reading=replace(reading, table=table)))

@@ -9,7 +9,7 @@ from rdens.numerics.algebra.fixed_point import Iterate, find_fixed_point
 from rdens.numerics.arrays import Floats
 from rdens.numerics.line.spreading import share_out
 
-SETTLED, MOST_STEPS = 1e-8, 3000  # for EM: the change in F at a step
+SETTLED, MOST_STEPS = 1e-10, 3000  # for EM: the change in F at a step
 
 
 def empirical_name(spans: Spans) -> str:
@@ -39,7 +39,7 @@ def _histogram(spans: Spans) -> Spans:
 
 
 def _turnbull(spans: Spans) -> Spans:
-    """The likeliest masses. They lie on the innermost intervals, where a lower end is next to an upper one."""
+    """The likeliest masses. They lie on the innermost intervals, from a lower end to the next upper one."""
     lower, upper, weights = spans
     values, ranks = np.unique(np.concatenate((lower, upper)), return_inverse=True)
     opens, closes = 2 * ranks[: lower.size] + (lower < upper), 2 * ranks[lower.size :]  # lower is left out

@@ -49,7 +49,7 @@ def twin_groups(values: Floats) -> Indices:
 
 
 def rounding_cells(values: Floats, counts: Floats, *, find_peaks: bool = True) -> tuple[Floats, Flags]:
-    """For sorted distinct `values` that were seen `counts` times: each one's width, and whether it is a peak."""
+    """For sorted distinct `values`, seen `counts` times: each one's width, and whether it is a peak."""
     widths, peaks, level = _nearest_gaps(values), np.zeros(values.size, bool), np.arange(values.size)
     while True:
         own = counts[level]

@@ -7,9 +7,7 @@ import numpy as np
 
 from rdens.numerics.arrays import Flags, Floats
 
-NEAR = (
-    1e-3  # of a step: a value this near a point of the lattice is on it, as float32 or a text file leaves it
-)
+NEAR = 1e-3  # of a step: a value this near a point is on it, as float32 or a text file leaves it
 STRAYS = 0.02  # the share of the rows that may lie off a lattice, as imputed values do
 WHOLE_UP_TO = 1e15  # beyond this every float is a whole number
 
@@ -23,7 +21,7 @@ class Lattice:
 
     @classmethod
     def through(cls, values: Floats, counts: Floats, step: float) -> "Lattice":
-        """The lattice through the commonest of these sorted values. The commonest near each point marks it."""
+        """Through the commonest of these sorted values. The commonest value near each point marks it."""
         first, order = cls(step, values[[counts.argmax()]]), np.argsort(-counts, kind="stable")
         on = values[order][first.holds(values[order])]
         return cls(step, on[np.unique(first.index(on), return_index=True)[1]])

@@ -15,9 +15,7 @@ PLACES_PER_ROW, PLACES = 8, (20_000, 400_000)
 # Multiples of these fill the unit square evenly: they are powers of the plastic number (Roberts's sequence).
 STRIDES = 1.324717957244746 ** -np.arange(1.0, 3.0)
 STEP_ROWS, STEP_PICKS = 5000, 101  # ties that so many rows do not show are too fine to matter
-OFFSET = (
-    0.5**0.5
-)  # irrational, so that no pick falls on the border between two rows, where rounding would tell
+OFFSET = 0.5**0.5  # irrational, so that no pick falls between two rows, where rounding would tell
 
 
 class Unrounded(NamedTuple):

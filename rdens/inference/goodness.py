@@ -18,6 +18,7 @@ from rdens.numerics.arrays import Floats
 from rdens.problem.convex import Problem
 from rdens.problem.spaces.base import Fit
 from rdens.problem.spaces.grid import Grid
+from rdens.problem.statement import Table
 from rdens.solvers.options import Options
 
 # The statistic's null distribution hardly moves with the sample size, so larger resamples would only be slow.
@@ -49,17 +50,12 @@ def goodness_of_fit(found: Estimate, plan: Plan) -> FitTestResult:
     problem = replace(found.problem, regularizer=found.regularizer)
     statistic = _statistic((problem, found.fit))
     law = found.scaled_law
-    refit = partial(_refit, problem, found.fit, law)
     if problem.counting:  # the smooth fit, without its table, gives the draws
         smooth = replace(
-            found.statement, reading=replace(found.statement.reading, discrete=True, prior=math.inf)
+            found.statement, reading=replace(found.statement.reading, discrete=True, table=Table())
         )
-        refit = partial(
-            _refit,
-            problem,
-            found.fit,
-            cast(UnivariateLaw, smooth.restoration.applied_to(law)).without_atoms(),
-        )
+        law = cast(UnivariateLaw, smooth.restoration.applied_to(law)).without_atoms()
+    refit = partial(_refit, problem, found.fit, law)
     values = repeat(refit, _statistic, problem.sample, plan, "Test")
     null = np.array([value for value in values if value is not None])
     return FitTestResult(statistic, upper_pvalue(statistic, null), null)

@@ -1,7 +1,7 @@
 """How far a fit is from its data: the check that a certificate cannot make.
 
 It is Kuiper's distance between the fitted and the empirical distribution function, the largest error in the
-probability of an interval. A slight jump of F_n that the fit lacks is not counted, so fine rounding is no misfit.
+probability of an interval. A slight jump that the fit lacks is forgiven, so fine rounding is no misfit.
 """
 
 import math

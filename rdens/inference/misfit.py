@@ -38,16 +38,15 @@ def misfit_of(sample: Sample, law: Law, forgiven: float = FORGIVEN) -> Misfit:
     return misfit_on_line(*sample.distinct, sample.effective_size, law, forgiven)
 
 
-def moments_agree(sample: Sample, law: Law) -> bool:
-    """On the line, whether the law's mean and standard deviation are about those of the sample."""
-    if sample.ndim > 1:
-        return True
-    (x, weights), (y, masses), (low, high) = sample.distinct, law.quadrature(), sample.extent[0]
+def moment_flaws(sample: Sample, law: Law) -> tuple[bool, bool]:
+    """On any axis, whether the law invents a mean or a spread, and whether it is narrow."""
+    (x, weights), (y, masses), (low, high) = sample.distinct, law.quadrature(), np.transpose(sample.extent)
     x, y = (x - low) / (high - low), (y - low) / (high - low)
     mean, fitted_mean = weights @ x, masses @ y
-    sd, fitted_sd = math.sqrt(weights @ (x - mean) ** 2), math.sqrt(masses @ (y - fitted_mean) ** 2)
-    errors = abs(fitted_mean - mean) * math.sqrt(sample.effective_size)
-    return bool(errors <= MEAN_ERRORS * sd and SD_RATIOS[0] * sd <= fitted_sd <= SD_RATIOS[1] * sd)
+    sd, fitted_sd = np.sqrt(weights @ (x - mean) ** 2), np.sqrt(masses @ (y - fitted_mean) ** 2)
+    errors = np.abs(fitted_mean - mean) * math.sqrt(sample.effective_size)
+    is_modest = np.all(errors <= MEAN_ERRORS * sd) and np.all(fitted_sd <= SD_RATIOS[1] * sd)
+    return not is_modest, bool(np.any(fitted_sd < SD_RATIOS[0] * sd))
 
 
 def _across_projections(sample: Sample, law: Law) -> Misfit:

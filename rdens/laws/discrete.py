@@ -1,4 +1,4 @@
-"""Laws of recorded values: a smooth curve lies behind them, but they fall on a lattice or a table of levels."""
+"""Laws of recorded values, which fall on a lattice or a table of levels, with a smooth curve behind them."""
 
 import math
 from typing import NamedTuple
@@ -11,9 +11,7 @@ from rdens.laws.law import Law, UnivariateLaw
 from rdens.laws.line.piecewise import PiecewiseLaw
 from rdens.numerics.arrays import Floats
 
-SUMMED = (
-    2000  # points on each side of the median that a sum takes singly; farther off, rounding is negligible
-)
+SUMMED = 2000  # points on each side of the median that a sum takes singly; farther off, rounding is slight
 ROUNDING = 1e-12  # of a probability, so that ppf(cdf(x)) is x
 
 
@@ -163,7 +161,7 @@ def from_heights(x: Floats, log_f: Floats, ends: Floats) -> PiecewiseLaw:
 
 
 def cells_of(curve: UnivariateLaw, x: Floats, lattice: Lattice, holes: Floats) -> PiecewiseLaw:
-    """A law that gives each cell the height at its point of a curve with knots x; and nothing at the `holes`."""
+    """Each cell has the height at its point of a curve with knots x, and the `holes` have nothing."""
     edges = np.column_stack((lattice.edge_above(x - lattice.step / 2), lattice.edge_above(x))).ravel()
     own = np.where(np.isin(x, holes), -math.inf, curve.logpdf(x)).repeat(2)[:-1]
     is_cell, wide = np.arange(own.size) % 2 == 0, np.diff(edges) > 0

@@ -51,7 +51,7 @@ def stand_in(law: Law, data: Observations) -> Sample:
 
 
 def _recorded(law: DiscreteLaw, sample: Sample, walls: Walls) -> Law:
-    """Counts stay on their side of 0. The tails make up for the share of the smooth fit that a table takes."""
+    """Counts stay on their side of 0. The tails make up for the share that a table takes from the fit."""
     lattice, share = law.recording.lattice, 1 - law.recording.level_masses.sum()
     curve = cells = _with_tails(law.curve_law, sample, Walls() if lattice else walls)
     if lattice is not None:
@@ -66,7 +66,7 @@ def _with_tails(
 ) -> Any:
     """A new point falls beyond each end of a sample with the chance 1 / (n + 1), whatever the density.
 
-    On a lattice of this `step` it may tie with the last value instead, and the chance is shared among the ties.
+    On a lattice of this `step` it may tie with the last value instead, so the ties share the chance.
     """
     mass = 1 / (max(sample.effective_size, 2) + 1)
     points, weights = sample.distinct

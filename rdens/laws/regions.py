@@ -24,7 +24,7 @@ class Region:
     Atoms come first, as intervals of no length.
 
     >>> from rdens import KDEConvex
-    >>> KDEConvex([0, 10]).fit().hdr(0.8).contains([0.5, 5])
+    >>> KDEConvex([0, 10], alpha=1).fit().hdr(0.8).contains([0.5, 5])
     array([False,  True])
     """
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from rdens.laws.walls import Walls
 from rdens.numerics.arrays import Floats
 
 
@@ -13,7 +14,29 @@ class ScipyDistribution(stats.rv_continuous):
 
     def __init__(self, fitted: Any, **options: Any) -> None:
         self.fitted = fitted
-        super().__init__(**{"a": fitted.ppf(0.0), "b": fitted.ppf(1.0), "name": "rdens", **options})
+        low, high = fitted.ppf([0.0, 1.0])
+        low = np.nextafter(low, -np.inf) if fitted.pmf(low) else low  # scipy gives its lower end no mass
+        super().__init__(**{"a": low, "b": high, "name": "rdens", **options})
+
+    def expect(
+        self,
+        func: Any = None,
+        args: Any = (),
+        loc: float = 0,
+        scale: float = 1,
+        lb: float | None = None,
+        ub: float | None = None,
+        conditional: bool = False,
+        **options: Any,
+    ) -> Any:
+        """scipy integrates the density, and would miss every point mass."""
+        if not self.fitted._law.jumps().size:
+            return super().expect(func, args, loc, scale, lb, ub, conditional, **options)
+        ends = (np.array(Walls.at(lb, ub)) - loc) / scale
+        points, masses = self.fitted._law.rule(ends)
+        inside = (ends[0] <= points) & (points <= ends[1])
+        values = np.vectorize(func or float, otypes=[float])(loc + scale * points[inside])
+        return masses[inside] @ values / (masses[inside].sum() if conditional else 1)
 
     def _updated_ctor_param(self) -> dict[str, Any]:
         return {**super()._updated_ctor_param(), "fitted": self.fitted}

@@ -18,7 +18,7 @@ from rdens.problem.statement import Statement, walls_of
 
 
 def smooth_part(asked: Statement) -> Statement:
-    """What the components are fitted to: the data without their atoms, and in their cells if those are coarse."""
+    """What the components are fitted to: the data without their atoms, and in any coarse cells."""
     data, lattice = as_rounded(asked.unscaled, asked.reading), asked.reading.lattice
     if lattice is None:
         return Statement(data, asked.family, asked.regularizer, asked.bounds)

@@ -33,8 +33,8 @@ class ConvexMixture:
     Parameters
     ----------
     endog
-        n values, n rows of up to six columns, or `Intervals`. Ties are read as the bare call of `KDEConvex` reads
-        them, so counts give a discrete mixture, and any atoms are set aside.
+        n values, n rows of up to six columns, or `Intervals`. Ties are read as by the bare `KDEConvex`,
+        so counts give a discrete mixture, and any atoms are set aside.
     n_components
         The number of components. "auto" gives one to each cluster that a significant valley sets apart, at
         any scale. It adds more only for outliers, heaps or tails that a cluster's one would fit badly.

@@ -15,7 +15,6 @@ from rdens.plots.picture.canvas import Canvas, limits_kept, name_axes
 from rdens.plots.picture.curve import (
     NO_BARS,
     draw_atoms,
-    draw_cells,
     draw_curve,
     draw_line,
     frame,
@@ -36,7 +35,6 @@ def density(res: Any, canvas: Canvas, level: float | None = None) -> None:
     x, f = draw_curve(ax, res._law, res._curve(), view, {"label": "fit"} | canvas.style)
     band = 0.0 if level is None else _draw_band(res, ax, _band_points(res, view), level, "pdf")
     frame_heights(canvas, view, x, f, bars, band)
-    draw_cells(ax, res._law, view)
     if draw_atoms(ax, res._law) or level is not None or data.censored:
         canvas.explain()
     name_axes(ax, res._names[0], "density")
@@ -68,13 +66,14 @@ def hazard(res: Any, canvas: Canvas) -> None:
         left = data.share * (1 - data.cdf(edges)) + (values > edges[:, None]) @ masses
         kept = left >= least / 2
         if kept.sum() > 1:
-            rates = -np.diff(np.log(left[kept])) / np.diff(edges[kept])
+            rates, step = -np.diff(np.log(left[kept])) / np.diff(edges[kept]), getattr(res, "step", 0)
+            rates = -np.expm1(-rates * step) if step else rates
             draw_bars(ax, rates, edges[kept], "rates in the data")
     last = _last_at_risk(data, least)
     x = (
         res._law.jumps()
         if res._law.is_discrete
-        else np.unique(np.r_[res.support, view.even(CURVE_POINTS), last])
+        else np.unique([*res.support, *view.even(CURVE_POINTS), last])
     )
     x = x[(x <= last) & (res.sf(x) >= least) & view.holds(x)]
     fitted = res.hazard(x)
@@ -96,7 +95,7 @@ def _last_at_risk(data: LineData, share: float) -> float:
 
 def data_of(res: Any, *, with_atoms: bool) -> LineData:
     """The data of a fit or a mixture, with or without the rows that were set aside as atoms."""
-    statement = getattr(res._estimate, "asked", res._estimate.statement)
+    statement = res._estimate.asked
     data = statement.data if with_atoms else statement.continuous
     if not data.exact and data.empirical_name == "histogram":
         data = data.within(statement.bounds)  # an open bin that a bound closes can be drawn

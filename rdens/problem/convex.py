@@ -25,7 +25,7 @@ Axis = int | Floats
 
 
 class Counting(NamedTuple):
-    """Counting measure on a `lattice` without its `holes`, which are in the data's units, as seen on a `scale`."""
+    """Counting measure on a `lattice` without its `holes`, both in the data's units, as seen on a `scale`."""
 
     lattice: Lattice
     scale: Scale

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from rdens.interop.r.handles import Results, asked, keep
+from rdens.interop.r.handles import Results, keep
 from rdens.interop.r.medde_fields import Fields, medde_fields, shared_fields
 from rdens.laws.distribution import Distribution
 from rdens.mixture.results import ConvexMixtureResults
@@ -48,8 +48,8 @@ ON_DEMAND: dict[str, Callable[[Any], Any]] = {
     "regularizer": lambda res: {"kind": type(res.regularizer).__name__, **asdict(res.regularizer)},
     "inconsistency": lambda res: getattr(res.certificate, "inconsistency", None),
     "solver": lambda res: res._fit.report.solver,
-    "counts": lambda res: {kind: float(count) for kind, count in asked(res).data.kinds().items()},
-    "fitted": lambda res: asked(res).data.fitted_values(res._law),
+    "counts": lambda res: {kind: float(count) for kind, count in res._estimate.asked.data.kinds().items()},
+    "fitted": lambda res: res._estimate.asked.data.fitted_values(res._law),
     "predict": lambda res: res.predict(),
     "predict_proba": lambda res: res.predict_proba(),
     "components": lambda res: list(map(fields_of, res.components)),

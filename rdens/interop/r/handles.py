@@ -16,7 +16,6 @@ from rdens.io.fields import Field
 from rdens.loading import read_record
 from rdens.mixture.results import ConvexMixtureResults
 from rdens.numerics.arrays import Floats
-from rdens.problem.statement import Statement
 from rdens.results import KDEConvexResults
 
 Handle = dict[str, Any]
@@ -48,11 +47,6 @@ class _Opened:
 _opened: dict[str, _Opened] = {}  # by state, the last used last
 
 
-def asked(res: Results) -> Statement:
-    """The statement that holds the user's data. A mixture's own has only what its components were given."""
-    return res._estimate.asked if isinstance(res, ConvexMixtureResults) else res._statement
-
-
 def distribution(handle: Handle) -> Any:
     """What any handle stands for."""
     steps = handle.get("derivation")
@@ -75,7 +69,7 @@ def results(handle: Handle) -> Any:
 def _with_its_data(handle: Handle) -> _Opened:
     """The same rows in another order, or each of them twice, give the same state."""
     if opened := _opened.get(handle["state"]):
-        data, (rows, weights) = asked(opened.results).data, _data_of(handle)
+        data, (rows, weights) = opened.results._estimate.asked.data, _data_of(handle)
         if np.array_equal(data.rows, rows) and np.array_equal(data.row_weights, weights):  # type: ignore[arg-type]
             return opened
     return _open(handle)
@@ -101,7 +95,7 @@ def _data_of(handle: Handle) -> tuple[Floats, Floats | None]:
 def keep(state: str, res: Results) -> _Opened:
     """Spare the next calls the reading and certifying of these results."""
     _opened.pop(state, None)
-    sizes = [len(asked(other.results).data.rows) for other in _opened.values()]
+    sizes = [len(other.results._estimate.asked.data.rows) for other in _opened.values()]
     while len(sizes) >= MOST_KEPT or sum(sizes) > MOST_KEPT_ROWS:
         del _opened[next(iter(_opened))], sizes[0]
     opened = _opened[state] = _Opened(res)

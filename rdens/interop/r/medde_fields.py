@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from rdens.certificate import Certificate
-from rdens.interop.r.handles import asked
 from rdens.interop.r.terms import in_r_terms
 from rdens.io.document import to_text
 from rdens.laws.distribution import Distribution
@@ -49,7 +48,7 @@ def best_certificate(res: Any) -> Certificate:
 
 def shared_fields(res: Any, curve: Callable[[], Curve], total: float = 1.0, axes: Any = None) -> Fields:
     """What fits and mixtures both have. `state` is the saved record less the data."""
-    data, record, fields = asked(res).data, res._record(), {}
+    data, record, fields = res._estimate.asked.data, res._record(), {}
     record["data"] |= {"rows": None, "weights": None}
     if data.ndim == 1:
         x, y = curve()
@@ -68,7 +67,7 @@ def shared_fields(res: Any, curve: Callable[[], Curve], total: float = 1.0, axes
         "variables": list(data.axis_names),
         "step": float(res.step),
         **({"atoms": res.atoms[0], "atom_masses": res.atoms[1]} if res.atoms[0].size else {}),
-        "reading": in_r_terms("\n".join(on_reading(asked(res)))),
+        "reading": in_r_terms("\n".join(on_reading(res._estimate.asked))),
         "weights": np.empty(0) if data.row_weights is None else data.row_weights,
         "state": to_text(record),
     }
@@ -77,7 +76,7 @@ def shared_fields(res: Any, curve: Callable[[], Curve], total: float = 1.0, axes
 def _stored_curve(res: Any) -> Curve:
     """A smooth curve is thinned between its knots where it would outweigh the data in a saved file."""
     x, y = res._curve()
-    stride = min(x.size // LEAST_POINTS, 4 * x.size // len(asked(res).data.rows))
+    stride = min(x.size // LEAST_POINTS, 4 * x.size // len(res._estimate.asked.data.rows))
     if stride < 2 or res.scale:
         return x, y
     knots = res._fit.space.nodes

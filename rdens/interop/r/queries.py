@@ -14,7 +14,7 @@ from rdens.inference.bootstrap import BootstrapResults
 from rdens.interop.r.fields import ON_DEMAND, distribution_fields, fields_of
 from rdens.interop.r.files import comparison_of, in_r
 from rdens.interop.r.fitting import Options, read_data
-from rdens.interop.r.handles import Handle, asked, distribution, results
+from rdens.interop.r.handles import Handle, distribution, results
 from rdens.interop.r.medde_fields import DISPLAY_NODES, Fields, best_certificate, surface_fields
 from rdens.numerics.checks import as_count
 from rdens.numerics.family import RenyiFamily
@@ -32,7 +32,12 @@ def evaluate(handle: Handle, method: str, arguments: list[Any]) -> Any:
 def draw(handle: Handle, n: Any, seed: Any, smooth: bool) -> Any:
     """`smooth` is REBayes's option. It acts on continuous concave fits in one or two dimensions."""
     source: Any = distribution(handle)
-    if smooth and source.ndim < 3 and source.regularizer.concave and not asked(source).reading.discrete:
+    if (
+        smooth
+        and source.ndim < 3
+        and source.regularizer.concave
+        and not source._estimate.asked.reading.discrete
+    ):
         source = distribution(handle | {"derivation": [{"name": "smoothed", "bandwidth": None}]})
     return source.rvs(as_count(n, "n", least=0), np.random.default_rng(seed))
 
@@ -56,7 +61,7 @@ def for_summary(handle: Handle) -> Fields:
     res = results(handle)
     if isinstance(res, KDEConvexResults) and res.certificate.scope == "mesh" and is_cheap(res._problem):
         res.certificate.prove()
-    names = ["misfit", "rejected"] + ["counts"] * (not asked(res).data.exact)
+    names = ["misfit", "rejected"] + ["counts"] * (not res._estimate.asked.data.exact)
     return fields_of(res) | on_demand(handle, names)
 
 

@@ -109,7 +109,7 @@ class LineData:
         values, counts = self.points.distinct[0], row_counts(self.points)
         groups = twin_groups(values)
         lattice = find_lattice(values[groups], np.add.reduceat(counts, groups)) if groups.size > 1 else None
-        return lattice and lattice.step
+        return lattice.step if lattice else None
 
 
 def _without_sparse_bars(edges: Floats, counts: Floats) -> Floats:

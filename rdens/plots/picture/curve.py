@@ -1,7 +1,7 @@
 """A density on the line: its curve, its atoms, and the height of the axes."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from rdens.plots.picture.canvas import Canvas, limits_kept, note, percent
 SPIKE = 4.0
 BAND_ROOM = 2.0  # the axes grow to this many times the curve's peak for a band, which can be unbounded
 MOST_NAMED = 4  # atoms in a legend
+LEAST_PINNED = 0.02  # of probability; a shorter pin does not show
 NO_BARS = np.empty(0)
 
 
@@ -43,6 +44,7 @@ def draw_curve(
     x = curve_points(curve[0], view)
     f = curve[1] if x is curve[0] else law.pdf(x)
     draw_line(ax, x, f, style)
+    _draw_cells(ax, law, view)
     return x, f
 
 
@@ -52,24 +54,22 @@ def draw_line(ax: Any, x: Floats, y: Floats, style: dict[str, Any]) -> Any:
         return ax.plot(x, y, **style)[0]
 
 
-def draw_cells(ax: Any, law: UnivariateLaw, view: View) -> None:
+def _draw_cells(ax: Any, law: UnivariateLaw, view: View) -> None:
     """On a coarse lattice, a dot at each point's probability over the step, in the last line's colour."""
     rest: Any = law.without_atoms()
     lattice = rest.recording.lattice if rest.is_discrete else None
     if lattice is not None and view.high - view.low <= MOST_STEPS * lattice.step:
         x = np.setdiff1d(rest.jumps(), law.atoms[0])
-        ax.scatter(
-            x[view.holds(x)],
-            law.pmf(x[view.holds(x)]) / lattice.step,
-            12,
-            color=ax.lines[-1].get_color(),
-            zorder=3,
-        )
+        x = x[view.holds(x)]
+        ax.scatter(x, law.pmf(x) / lattice.step, 12, color=ax.lines[-1].get_color(), zorder=3)
 
 
 def draw_atoms(ax: Any, law: UnivariateLaw, color: Any = "C3") -> bool:
     """A pin at each atom, whose height on the page is its probability. Returns whether there are any."""
-    values, masses = law.atoms
+    values, rest = law.atoms[0], cast(Any, law.without_atoms())
+    if rest.is_discrete and rest.recording.lattice is None:  # a table of levels, which no cells can show
+        values = law.jumps()[law.pmf(law.jumps()) > LEAST_PINNED]
+    masses = law.pmf(values)
     for value, mass, rank in zip(values, masses, np.argsort(-masses).argsort(), strict=True):
         label = f"{percent(mass)} at exactly {value:g}" if rank < MOST_NAMED else None
         pin = {"marker": "o", "markevery": [1], "lw": 2.5, "label": label}
