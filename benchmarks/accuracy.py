@@ -1,6 +1,6 @@
 """The accuracy of the automatic fits, beside five everyday estimators.
 
-    python benchmarks/accuracy.py [l1] [scores] [modes] [kept]
+    python benchmarks/accuracy.py [l1] [everyday] [scores] [modes]
 
 The constants of the choice were tuned on the TUNING densities and columns alone.
 """
@@ -21,7 +21,6 @@ REPEATS = {100: 8, 1000: 4, 10_000: 1}  # samples of each size, from each densit
 LEVELS = (np.arange(1000) + 0.5) / 1000
 EDGES = np.sin(np.linspace(0, np.pi / 2, 2001)) ** 2
 OURS = {
-    "select": lambda x: rdens.select(x).fit,
     "bare call": lambda x: rdens.KDEConvex(x).fit(),
     "Penalty(1, 3)": lambda x: rdens.KDEConvex(x, 1, rdens.Penalty(1, 3)).fit(),
 }
@@ -80,10 +79,25 @@ def l1():
         errors = np.where(np.isnan(errors), np.nanmedian(theirs, axis=1, keepdims=True), errors)
         for label, part in ("all", errors), ("held out", errors[1::2]):
             means = stats.gmean(part)
-            ratios = means[len(peers.NAMES) :][:2] / means[: len(peers.NAMES)].min()
+            ratios = means[len(peers.NAMES) :][:1] / means[: len(peers.NAMES)].min()
             rows.append([n, label, *means.tolist(), *ratios.tolist()])
-    header = ["n", "densities", *peers.NAMES, *OURS, "select / best peer", "bare call / best peer"]
+    header = ["n", "densities", *peers.NAMES, *OURS, "bare call / best peer"]
     table("Geometric mean of the L1 error", header, rows)
+
+
+def everyday(repeats=20):
+    """Against DEFT, on the samples that it could fit."""
+
+    def errors(name, n):
+        truth = densities.EVERYDAY[name]
+        at = truth.ppf(LEVELS)
+        fitted = [[OURS["bare call"](x).pdf(at), peers.deft(x, at)] for x in samples(name, truth, n, repeats)]
+        found = l1_error(np.array(fitted), truth.pdf(at))
+        return found[np.isfinite(found[:, 1])].mean(axis=0)
+
+    means = {n: stats.gmean([errors(name, n) for name in densities.EVERYDAY]) for n in (100, 1000)}
+    rows = ([n, ours, theirs, ours / theirs] for n, (ours, theirs) in means.items())
+    table("L1 error on the everyday densities", ["n", "bare call", "DEFT", "ratio"], rows)
 
 
 def our_score(name, x):
@@ -112,28 +126,7 @@ def modes(n=2000, repeats=50):
     table(f"Share of samples of {n:,} in which select finds the modes", ["density", "modes", "share"], rows)
 
 
-def kept(sizes=(20, 100, 1000, 10_000, 100_000)):
-    """Samples from inside the Hellinger class: plain, rounded to a fifth of their spread, and weighted."""
-    rng = np.random.default_rng(0)
-    truths = stats.uniform(), stats.norm(), stats.expon(), stats.t(3), stats.lognorm(0.5), stats.lognorm(1)
-
-    def is_kept(truth, n, kind):
-        x, step = truth.rvs(n, random_state=rng), np.ptp(truth.ppf([0.25, 0.75])) / 5
-        weights = rng.exponential(size=n) if kind == "weighted" else None
-        res = rdens.KDEConvex(step * np.round(x / step) if kind == "rounded" else x, weights=weights).fit()
-        return (res.alpha, res.regularizer, res.scale) == (0.5, rdens.Concave(), None)
-
-    def share(n, kind):
-        return np.mean([is_kept(truth, n, kind) for truth in truths * (50 if n < 10_000 else 10)])
-
-    kinds = "plain", "rounded", "weighted"
-    rows = ([n, *(share(n, kind) for kind in kinds)] for n in sizes)
-    table(
-        "Share of samples from its class on which the bare call keeps the Hellinger fit", ["n", *kinds], rows
-    )
-
-
 if __name__ == "__main__":
-    for part in (l1, scores, modes, kept):
+    for part in (l1, everyday, scores, modes):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

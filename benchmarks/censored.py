@@ -13,7 +13,7 @@ import numpy as np
 from harness import has_r_package, in_r, seconds, table
 from scipy import stats
 
-from rdens import Intervals, KDEConvex, MisfitWarning, select
+from rdens import Intervals, KDEConvex, MisfitWarning
 
 TESTS = Path(__file__).parents[1] / "tests"
 
@@ -74,7 +74,6 @@ SURVIVAL_LAWS = {
 FITS = {
     "bare": lambda data: KDEConvex(data).fit(),
     "alpha=1": lambda data: KDEConvex(data, alpha=1).fit(),
-    "select": lambda data: select(data).fit,
 }
 
 

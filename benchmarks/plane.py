@@ -13,7 +13,7 @@ import numpy as np
 from harness import has_r_package, in_r, table
 from scipy import stats
 
-from rdens import KDEConvex, Penalty, select
+from rdens import KDEConvex, Penalty
 from rdens.inference.misfit import misfit_of
 
 
@@ -109,7 +109,6 @@ def against_ks(densities=HELD_OUT, n=1000, samples=3):
     if not has_r_package("ks"):
         return
     fitters = {
-        "select": lambda x: select(x).fit,
         "bare call": lambda x: KDEConvex(x).fit(),
     }
     ratios = []
@@ -132,7 +131,7 @@ def against_ks(densities=HELD_OUT, n=1000, samples=3):
         yield from (row(*item) for item in densities.items())
         yield ["geometric mean", "", *np.exp(np.log(ratios).mean(axis=0)), ""]
 
-    header = ["density", "L1 error of ks::kde", *fitters, "select, CPU s"]
+    header = ["density", "L1 error of ks::kde", *fitters, "CPU s"]
     table(f"L1 error over that of ks::kde, {samples} samples of {n:,}", header, rows())
 
 
@@ -163,12 +162,12 @@ def awkward():
 def growth():
     def row(n):
         x = HELD_OUT["two normals"].draw(n, np.random.default_rng(n))
-        return [f"{n:,}", timed(partial(select, x))[1], timed(KDEConvex(x).fit)[1]]
+        return [f"{n:,}", timed(KDEConvex(x).fit)[1]]
 
     row(100)  # compiles
     table(
         "CPU seconds for two normal clusters",
-        ["n", "select", "bare call"],
+        ["n", "bare call"],
         map(row, (100, 1000, 10**4, 10**6)),
     )
 

@@ -26,7 +26,7 @@ def deal(evidence: Evidence, count: int, rng: np.random.Generator | None = None)
     """
     places, intervals = evidence.shares.size, evidence.whole.intervals
     counts = np.r_[evidence.counts, np.maximum(intervals * evidence.size, 1).round()]
-    order = np.arange(counts.size) if rng is None else rng.permutation(counts.size)
+    order = np.arange(counts.size) if rng is None else rng.permutation(counts.size).argsort()
     last = counts[order].cumsum()[order.argsort()] - np.arange(count)[:, None] - 1
     held = (last // count - (last - counts) // count) * (np.r_[evidence.shares, intervals] / counts)
     held = held[held.any(axis=1)]

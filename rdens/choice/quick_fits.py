@@ -10,6 +10,7 @@ import numpy as np
 from rdens.choice.evidence import Evidence, Training
 from rdens.choice.path import FLOOR, RATE, Path, Step, density_floor, follow_path, lag_of
 from rdens.errors import ConvergenceError
+from rdens.laws.predictive import LAST
 from rdens.laws.tails import log_tail
 from rdens.numerics.algebra.fixed_point import Iterate, find_fixed_point
 from rdens.numerics.arrays import Floats
@@ -26,6 +27,7 @@ SPLINE_RATIO = 1.22  # per order, between the lams on a path: each narrows the f
 STRING_RATIO = 1.3
 NEWTON_GOAL, OVERSHOOT = 0.05, 0.02  # in units of log-likelihood, and of lam: far below what decides a choice
 CONCAVE_GOAL = 1e-6
+FARTHEST = 3.0  # lengths of the last few points
 EM_GOAL, EM_STEPS = 1e-3, 12  # in log-likelihood, about what the last step gains; and a cap on the steps
 
 
@@ -96,6 +98,8 @@ class ConcaveFits(QuickFits):
     def __init__(self, problem: Problem, evidence: Evidence) -> None:
         super().__init__(problem, evidence)
         self.firsts = np.flatnonzero(np.append(True, evidence.points[1:] > evidence.points[:-1]))
+        share = min(LAST / evidence.size, 0.5)
+        self.inner = evidence.sample.quantiles([share, 1 - share])
 
     def path(self) -> Path:
         step = self._step(math.nan, self.fit(math.nan, None))
@@ -106,7 +110,10 @@ class ConcaveFits(QuickFits):
         (knots, u, unit), rho = state, self.problem.family.rho
         piece, slopes = knots[1:-1].searchsorted(y), np.diff(u) / np.diff(knots)
         line = np.maximum(u[piece] + slopes[piece] * (y - knots[piece]), 0.0)
-        beyond, log_edge = np.abs(y - y.clip(knots[0], knots[-1])), -log_drops(np.interp(y, knots, u), rho)
+        # How wild an outlier is says nothing of which model is better, so its distance counts only so far.
+        edge, inner = y.clip(knots[0], knots[-1]), y.clip(*self.inner)
+        beyond = np.minimum(np.abs(y - edge), FARTHEST * np.abs(edge - inner))
+        log_edge = -log_drops(np.interp(y, knots, u), rho)
         tail = log_tail(beyond / unit, log_edge, 1 / (self.evidence.size + 1))
         return np.minimum(-log_drops(line, rho), tail) - math.log(unit)
 

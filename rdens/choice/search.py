@@ -179,7 +179,7 @@ def _tabled(found: Estimate) -> Estimate:
     if not (is_due or (reading.lattice and sample.distinct[1].max() > FORGIVEN)):
         return found
     smooth = cast(UnivariateLaw, replace(found, statement=statement.with_model(reading=reading)).law)
-    table, is_sure = table_for(sample, smooth.without_atoms())
-    if not (is_sure or (is_due and (reading.lattice or table.prior < math.inf))):
+    prior, is_sure = table_for(sample, smooth.without_atoms())
+    if not (is_sure or (is_due and (reading.lattice or prior < math.inf))):
         return found
-    return replace(found, statement=statement.with_model(reading=replace(reading, table=table)))
+    return replace(found, statement=statement.with_model(reading=replace(reading, prior=prior)))

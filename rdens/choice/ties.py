@@ -12,7 +12,7 @@ from rdens.data.observations import Observations
 from rdens.data.sample import Sample
 from rdens.laws.law import UnivariateLaw
 from rdens.numerics.arrays import Flags, Floats
-from rdens.problem.statement import AS_GIVEN, Reading, Table
+from rdens.problem.statement import AS_GIVEN, Reading
 
 MOSTLY_DISTINCT = 2 / 3  # with more distinct values for each row, ties are too rare to show a lattice
 # Values are coarse if two rows tie with this chance. For normal data the step is then over 0.22 sd.
@@ -20,7 +20,6 @@ COARSE = 1 / 16
 SURE = 3.0  # of log-likelihood that an atom must gain, beside the log of the number of distinct values
 STANDS_OUT = 3.0  # times its neighbours' count; a smooth curve can follow a lower peak
 AROUND = np.arange(1, 6)  # the values on each side that a value is compared with
-DISCOUNTS = (0.0, 0.9)  # for a table: none, or one that leaves lone values to the curve and heaps their own
 ROUND = np.outer(10.0 ** np.arange(7), [5, 10]).ravel()  # in steps: the numbers that people round to
 
 
@@ -65,20 +64,18 @@ def as_rounded(data: Observations, reading: Reading) -> Observations:
     )
 
 
-def table_for(sample: Sample, smooth: UnivariateLaw) -> tuple[Table, bool]:
-    """The table that best predicts each row from the others, and whether it gains as much as an atom must."""
-    (values, weights), size = sample.distinct, sample.effective_size
-    counts = np.maximum(row_counts(sample), 1)
-    each, is_tied = size * weights / counts, counts > 1
-    chances = np.where(is_tied, smooth.pmf(values), 1.0)  # a lone row's cancels
-    priors, scores = np.geomspace(0.5, 100 * size, 20), dict[Table, float]()
-    for discount in DISCOUNTS:
-        own, given_up = each * np.maximum(counts - 1 - discount, 0), discount * (each.sum() - each * ~is_tied)
-        predicted = (own + (priors[:, None] + given_up) * chances) / (size - 1 + priors[:, None])
-        scores |= zip((Table(prior, discount) for prior in priors), np.log(predicted) @ weights, strict=True)
-    best = max(scores, key=scores.__getitem__)
-    gain = size * (scores[best] - scores[Table(priors[-1], 0.0)])
-    return best if best.prior < priors[-1] else Table(), gain > math.log(values.size) + SURE
+def table_for(sample: Sample, smooth: UnivariateLaw) -> tuple[float, bool]:
+    """What the `smooth` law is worth beside the table of counts, to predict each row best from the others.
+
+    Also whether the table then gains as much as an atom must.
+    """
+    (values, weights), size, counts = sample.distinct, sample.effective_size, row_counts(sample)
+    others = size * weights * (1 - 1 / np.maximum(counts, 1))
+    chances = np.where(others > 0, smooth.pmf(values), 1.0)  # a lone row's cancels
+    priors = np.geomspace(0.5, 100 * size, 30)[:, None]
+    scores = size * np.log((others + priors * chances) / (size - 1 + priors)) @ weights
+    prior = float(priors[scores.argmax(), 0]) if scores.argmax() < scores.size - 1 else math.inf
+    return prior, scores.max() - scores[-1] > math.log(values.size) + SURE
 
 
 def _lattice_for(values: Floats, counts: Floats, step: float | None) -> Lattice | None:

@@ -18,7 +18,6 @@ from rdens.numerics.arrays import Floats
 from rdens.problem.convex import Problem
 from rdens.problem.spaces.base import Fit
 from rdens.problem.spaces.grid import Grid
-from rdens.problem.statement import Table
 from rdens.solvers.options import Options
 
 # The statistic's null distribution hardly moves with the sample size, so larger resamples would only be slow.
@@ -52,7 +51,7 @@ def goodness_of_fit(found: Estimate, plan: Plan) -> FitTestResult:
     law = found.scaled_law
     if problem.counting:  # the smooth fit, without its table, gives the draws
         smooth = replace(
-            found.statement, reading=replace(found.statement.reading, discrete=True, table=Table())
+            found.statement, reading=replace(found.statement.reading, discrete=True, prior=math.inf)
         )
         law = cast(UnivariateLaw, smooth.restoration.applied_to(law)).without_atoms()
     refit = partial(_refit, problem, found.fit, law)

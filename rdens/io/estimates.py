@@ -18,7 +18,7 @@ from rdens.problem.arguments import check_statement
 from rdens.problem.convex import Problem
 from rdens.problem.spaces.base import Fit, Report
 from rdens.problem.spaces.discrete import DiscreteSpace
-from rdens.problem.statement import Reading, Restoration, Statement, Table
+from rdens.problem.statement import Reading, Restoration, Statement
 
 SAME = 1e-9  # another processor's logarithm may differ in its last digits
 
@@ -34,8 +34,7 @@ def write_estimate(estimate: Estimate) -> dict[str, Any]:
             "regularizer": write_regularizer(statement.regularizer),
             **write_domain(statement.bounds, statement.grid),
             "span": statement.span and write_domain(statement.span, None),
-            "prior": encode_number(statement.reading.table.prior),
-            "discount": statement.reading.table.discount,
+            "prior": encode_number(statement.reading.prior),
         },
         "problem": None if problem.sample is statement.data else derived,
         "density": write_density(fit, statement.restoration),
@@ -80,14 +79,14 @@ def _read_statement(fields: Field, restoration: Restoration) -> Statement:
     statement = Statement(
         data, family, regularizer, *read_domain(model, data.ndim), restoration.scale, span=span
     )
-    table = Table(model["prior"].number(0.0, finite=False), model["discount"].number(0.0))
-    statement = with_recording(statement, restoration.recording, table, fields["density"])
+    prior = model["prior"].number(0.0, finite=False)
+    statement = with_recording(statement, restoration.recording, prior, fields["density"])
     with model.blamed():
         check_statement(statement)
     return statement
 
 
-def with_recording(statement: Statement, saved: Recording, table: Table, fields: Field) -> Statement:
+def with_recording(statement: Statement, saved: Recording, prior: float, fields: Field) -> Statement:
     """The statement with the reading that gives this recording, which the data must bear out."""
     if not (saved.atoms.size or saved.discrete or saved.lattice):
         return statement
@@ -95,7 +94,7 @@ def with_recording(statement: Statement, saved: Recording, table: Table, fields:
     fields["atoms"].require(
         exact and np.isin(saved.atoms, exact.rows).all(), "must be some of the data's values"
     )
-    statement = replace(statement, reading=Reading(saved.lattice, saved.atoms, saved.discrete, table))
+    statement = replace(statement, reading=Reading(saved.lattice, saved.atoms, saved.discrete, prior))
     fields["atoms"].require(len(statement.continuous.rows) > 1, "must leave some of the data")
     due = statement.recording
     for name, ours, theirs in (

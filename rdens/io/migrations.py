@@ -66,7 +66,7 @@ def from_version2(fit: Field) -> Any:
     }
     continuous = {"table": None, "lattice": None, "discrete": False}
     if record.get("kind") == "density":
-        record["model"] = _joined(fit["model"], span=None, prior="inf", discount=0)
+        record["model"] = _joined(fit["model"], span=None, prior="inf")
         record["density"] = _joined(fit["density"], counted_within=None, **continuous)
     if record.get("kind") == "mixture":
         record["recording"] = {"atoms": None, **continuous}

@@ -13,7 +13,7 @@ from rdens.mixture.estimate import MixtureEstimate, smooth_part
 from rdens.numerics.family import RenyiFamily
 from rdens.problem.arguments import check_statement
 from rdens.problem.regularizers import Concave
-from rdens.problem.statement import Statement, Table
+from rdens.problem.statement import Statement
 
 
 def write_mixture(mixture: MixtureEstimate) -> dict[str, Any]:
@@ -33,7 +33,7 @@ def read_mixture(fields: Field) -> MixtureEstimate:
     """The components' certificates and the log-likelihood are computed afresh."""
     data, search = read_observations(fields["data"]), fields["search"]
     statement = Statement(data, RenyiFamily(1), Concave(), read_domain(fields["model"], data.ndim)[0])
-    asked = with_recording(statement, read_recording(fields["recording"]), Table(), fields["recording"])
+    asked = with_recording(statement, read_recording(fields["recording"]), np.inf, fields["recording"])
     with fields["model"].blamed():
         check_statement(asked)
     statement = smooth_part(asked)

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from rdens.data.heaps import row_counts
 from rdens.data.interval_sample import IntervalSample
 from rdens.data.lattice import Lattice
 from rdens.data.observations import Ends, Observations
@@ -24,27 +23,18 @@ from rdens.problem.regularizers.base import Regularizer
 PLAIN, NO_ATOMS = Plain(), np.empty(0)
 
 
-class Table(NamedTuple):
-    """The counts, shrunk towards the smooth fit as Pitman and Yor do.
-
-    The fit is worth `prior` observations, and each count gives it a `discount`, so lone values give up most.
-    """
-
-    prior: float = math.inf
-    discount: float = 0.0
-
-
 @dataclass(frozen=True, eq=False)
 class Reading:
     """How the values were recorded: some at `atoms`, and the rest on a `lattice` or not.
 
-    If `discrete`, the law is that of the recorded values, and may have a `table`.
+    If `discrete`, the law is that of the recorded values. It is then their table of counts, shrunk towards
+    the smooth fit, which is worth `prior` observations.
     """
 
     lattice: Lattice | None = None
     atoms: Floats = field(default_factory=lambda: NO_ATOMS)
     discrete: bool = False
-    table: Table = field(default_factory=Table)
+    prior: float = math.inf
 
     @property
     def step(self) -> float:
@@ -141,12 +131,10 @@ class Statement:
     def recording(self) -> Recording:
         reading = self.reading
         recording = Recording(self.atoms, self.atom_masses, reading.discrete, reading.lattice)
-        if reading.table.prior == math.inf:
+        if reading.prior == math.inf:
             return recording
-        sample, (prior, discount) = self.unscaled.points(), reading.table
-        (levels, weights), size = sample.distinct, sample.effective_size
-        kept = 1 - discount / np.maximum(row_counts(sample), 1)
-        return recording._replace(levels=levels, level_masses=weights * kept * size / (size + prior))
+        (levels, weights), size = self.unscaled.points().distinct, self.unscaled.effective_size
+        return recording._replace(levels=levels, level_masses=weights * size / (size + reading.prior))
 
     @property
     def restoration(self) -> Restoration:
