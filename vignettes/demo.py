@@ -1,10 +1,10 @@
-"""Fit the radial velocities of bright stars, print the summary and save a picture."""
+"""Fit the Hellinger estimator to the radial velocities of bright stars, summarise it, and save a picture."""
 
 import matplotlib.pyplot as plt
 
 import rdens
 
-res = rdens.KDEConvex(rdens.datasets.star_velocities()).fit()
+res = rdens.KDEConvex(rdens.datasets.star_velocities(), alpha=0.5).fit()
 print(res.summary())
 
 figure, axes = plt.subplots(2, 2, figsize=(10, 7), layout="constrained")
