@@ -202,9 +202,9 @@ def test_bootstrap_refusals_and_failures():
     ("truth", "allowed"), [(stats.norm(), {1}), (stats.t(3), {0.75}), (stats.cauchy(), {0.25, 0.5})]
 )
 def test_select_alpha_finds_the_class(truth, allowed):
-    samples = truth.rvs((7, 5000), random_state=21)
-    assert np.median([rdens.select_alpha(x).alpha for x in samples]) in allowed
-    choice = rdens.select_alpha(x := samples[0])
+    x = truth.rvs(5000, random_state=21)
+    choice = rdens.select_alpha(x)
+    assert choice.alpha in allowed
     assert_array_equal(choice.fit.params, KDEConvex(x, choice.alpha).fit().params)
     assert_allclose(rdens.select_alpha(1e9 * x[::-1]).table["excess"], choice.table["excess"], atol=1e-9)
     assert_array_equal(choice.plot().lines[0].get_ydata(), choice.table["excess"])

@@ -19,16 +19,19 @@ class Folds:
 
 
 def deal(evidence: Evidence, count: int, rng: np.random.Generator | None = None) -> Folds:
-    """Rows are dealt in turn: in sorted order, or in the one that `rng` gives.
+    """Rows are dealt in turn, in sorted order; or with an `rng`, at random.
 
     In sorted order the folds barely change when a row is added, and a choice is steadier than by random ones.
     A fold is left out if it would leave too few distinct points to fit.
     """
     places, intervals = evidence.shares.size, evidence.whole.intervals
     counts = np.r_[evidence.counts, np.maximum(intervals * evidence.size, 1).round()]
-    order = np.arange(counts.size) if rng is None else rng.permutation(counts.size).argsort()
-    last = counts[order].cumsum()[order.argsort()] - np.arange(count)[:, None] - 1
-    held = (last // count - (last - counts) // count) * (np.r_[evidence.shares, intervals] / counts)
+    last = counts.cumsum() - np.arange(count)[:, None] - 1
+    dealt, is_lone = last // count - (last - counts) // count, counts == 1
+    if rng is not None:
+        dealt[:, is_lone] = rng.permutation(is_lone.sum()) % count == np.arange(count)[:, None]
+        dealt[:, ~is_lone] = rng.multinomial(counts[~is_lone].astype(int), np.full(count, 1 / count)).T
+    held = dealt * (np.r_[evidence.shares, intervals] / counts)
     held = held[held.any(axis=1)]
     kept = (1 - np.eye(len(held))) @ held
     kept /= kept.sum(axis=1, keepdims=True)
