@@ -23,9 +23,8 @@ from rdens.problem.spaces.steps import Steps
 GRIDLESS: dict[type, ModuleType] = {Knots: knots, Steps: steps}
 USUAL_SHORTFALL = 20.0  # re-meshing can stop this many times its limit short of the optimum, but no more
 
-Prover = Callable[
-    [Problem, Fit, float, bool | None], Proof
-]  # searches for a proof, given a goal and `progress`
+# Searches for a proof, given a goal and `progress`.
+Prover = Callable[[Problem, Fit, float, bool | None], Proof]
 
 
 def certify(problem: Problem, fit: Fit) -> Measures:

@@ -21,11 +21,8 @@ class Measures(NamedTuple):
     sure_gain: float = 0.0
 
     def within(self, tol: float) -> bool:
-        return (
-            abs(self.relative_gap) <= tol
-            and self.primal_infeasibility <= tol
-            and self.dual_infeasibility <= tol
-        )
+        errors = abs(self.relative_gap), self.primal_infeasibility, self.dual_infeasibility
+        return all(error <= tol for error in errors)
 
 
 FAILED = Measures(math.nan, math.nan, math.nan, math.inf, math.inf)

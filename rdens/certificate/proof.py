@@ -24,13 +24,8 @@ from rdens.problem.spaces.proof import Proof
 from rdens.problem.spaces.simplicial import Simplicial
 
 TOTAL_GOAL = 0.05  # in log-likelihood: a likelihood ratio of 1.05, which no inference can notice
-CHEAP_POINTS = {
-    2: 2000,
-    3: 2000,
-    4: 500,
-    5: 200,
-    6: 80,
-}  # a default proof of these takes a few seconds at most
+# By dimension: a default proof of so many points takes a few seconds at most.
+CHEAP_POINTS = {2: 2000, 3: 2000, 4: 500, 5: 200, 6: 80}
 BLOCK = 1 << 16  # simplices handled at a time, which bounds the memory
 MOST_INVERTED = 1e-11  # volume, in units of 1 / the peak density; rounding can invert only a flat simplex
 

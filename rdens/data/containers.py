@@ -31,9 +31,8 @@ def as_series(values: Any) -> Any:
     """One column of any data frame library as a narwhals series; None for anything else."""
     import narwhals as nw
 
-    if is_instance(values, "pandas", "Index") or is_instance(
-        values, "pandas.api.extensions", "ExtensionArray"
-    ):
+    is_extension = is_instance(values, "pandas.api.extensions", "ExtensionArray")
+    if is_extension or is_instance(values, "pandas", "Index"):
         values = sys.modules["pandas"].Series(values)
     elif is_instance(values, "pyarrow", "Array"):
         values = sys.modules["pyarrow"].chunked_array([values])
@@ -52,10 +51,8 @@ def columns_of(values: Any) -> Columns | None:
 
         return r_columns(values)
     if is_instance(values, "xarray", "Dataset"):
-        return [
-            (str(name), column.transpose(*values.dims, missing_dims="ignore"))
-            for name, column in values.items()
-        ]
+        dims = values.dims
+        return [(str(name), array.transpose(*dims, missing_dims="ignore")) for name, array in values.items()]
     if isinstance(values, Mapping):
         return [(str(name), column) for name, column in values.items()]
     if is_instance(values, "xarray", "DataArray"):

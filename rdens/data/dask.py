@@ -22,24 +22,20 @@ KEPT_PER_CHUNK = 2000  # enough to place 33 quantiles even from a single chunk
 CELLS = 1500  # binning on this many moves a fit by about 1e-3 in L1 at most
 MOST_REPEATED = 5000  # values that get a node of their own; a fit on this many is still instant
 
+NodeRule = Callable[[Sample], Floats]
+
 
 class Survey(NamedTuple):
     """What the first pass learns from one chunk."""
 
-    totals: (
-        Floats  # rows in all, rows dropped, rows of positive weight; the sums of weights and their squares
-    )
+    totals: Floats  # rows in all, dropped and of positive weight; the sums of weights and their squares
     points: Floats  # the thin sample
     weights: Floats  # the weight that each of its points stands for
     levels: Floats  # every distinct value, if they are few
 
 
 def reduced_sample(
-    endog: Any,
-    weights: Any,
-    freq_weights: Any,
-    missing: str,
-    given_nodes: Callable[[Sample], Floats] | None = None,
+    endog: Any, weights: Any, freq_weights: Any, missing: str, given_nodes: NodeRule | None = None
 ) -> Sample:
     """The data binned linearly on nodes that follow them.
 
@@ -65,9 +61,8 @@ def _nodes(thin: Sample, levels: Floats) -> Floats:
     values, counts = np.unique(thin.rows, return_counts=True)
     commonest = np.argsort(-counts, kind="stable")[:MOST_REPEATED]
     levels = np.unique(levels)
-    repeated = np.union1d(
-        values[commonest[counts[commonest] > 1]], levels if levels.size <= MOST_REPEATED else []
-    )
+    tied = values[commonest[counts[commonest] > 1]]
+    repeated = np.union1d(tied, levels if levels.size <= MOST_REPEATED else [])
     return with_nodes(graded_nodes([thin.quantiles(LEVELS)], *thin.extent[0], CELLS), repeated)
 
 
@@ -79,11 +74,8 @@ def _chunks(endog: Any, weights: Any, name: str) -> list[tuple[Any, Any]]:
         return [(chunk, None) for chunk in _delayed(endog)]
     if isinstance(endog, dask.array.Array):
         return _array_chunks(endog, weights, name)
-    if (
-        not is_dask(weights)
-        or isinstance(weights, dask.array.Array)
-        or weights.npartitions != endog.npartitions
-    ):
+    is_series = is_dask(weights) and not isinstance(weights, dask.array.Array)
+    if not is_series or weights.npartitions != endog.npartitions:
         raise ValueError("The weights of a Dask series must be a Dask series with the same partitions.")
     # One graph must make both. Two would each shuffle the rows in an order of their own.
     pairs = endog.map_partitions(

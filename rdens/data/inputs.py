@@ -9,17 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from rdens.data.containers import (
-    Columns,
-    as_series,
-    columns_of,
-    entries_of,
-    is_dask,
-    is_instance,
-    is_plain,
-    row_labels,
-    series_name,
-)
+from rdens.data import containers
+from rdens.data.containers import Columns, columns_of, is_instance, is_plain, row_labels
 from rdens.numerics.arrays import Floats
 
 EXACT_INTEGERS = 2**53  # floats hold every integer up to this
@@ -31,9 +22,7 @@ REMEDIES = {
     "c": "complex values; pass the real part or the modulus",
     "M": "dates; convert them to numbers, such as days since an origin",
     "m": "durations; convert them to numbers, such as seconds",
-    "U": TEXT,
-    "S": TEXT,
-    "T": TEXT,
+    **dict.fromkeys("UST", TEXT),
 }
 
 
@@ -61,11 +50,11 @@ def as_floats(values: Any, name: str, *, copy: bool = True) -> Floats:
 
 def column_names(values: Any) -> tuple[str, ...] | None:
     """The names that a series or a table carries."""
-    if is_dask(values) and hasattr(values, "columns") and values.ndim == 2:  # without computing it
+    if containers.is_dask(values) and hasattr(values, "columns") and values.ndim == 2:  # without computing it
         return tuple(map(str, values.columns))
     if (columns := columns_of(values)) is not None:
         return tuple(name for name, _ in columns)
-    name = series_name(values)
+    name = containers.series_name(values)
     is_one_column = getattr(values, "ndim", 1) == 1 or values.shape[1:] == (1,)
     return (name,) if name is not None and is_one_column else None
 
@@ -77,7 +66,7 @@ def in_order(values: Any, names: tuple[str, ...]) -> Any:
     """
     if is_plain(values):
         return values
-    columns = columns_of(values) or (entries_of(values) if len(names) > 1 else None)
+    columns = columns_of(values) or (containers.entries_of(values) if len(names) > 1 else None)
     if columns is None:
         return values
     labels = [label for label, _ in columns]
@@ -114,7 +103,7 @@ def _unwrap(values: Any, name: str) -> Any:
         from rdens.data.r_objects import r_floats
 
         return r_floats(values, name)
-    series = as_series(values)
+    series = containers.as_series(values)
     if series is None:
         return values
     if series.dtype.is_integer() and series.null_count():  # to_numpy would round them to floats unseen

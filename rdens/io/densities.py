@@ -39,7 +39,7 @@ FURTHEST = 1e100  # in standard coordinates: point location squares them
 
 def write_density(fit: Fit, restoration: Restoration) -> dict[str, Any]:
     space, (scale, exact, recording, limits) = fit.space, restoration
-    geometry = {name: getattr(space, name) for name in _geometry_of(space)}
+    geometry = {name: getattr(space, name) for name in _field_names(space)}
     return {
         "space": {"kind": KINDS[type(space)], **geometry},
         "values": fit.u,
@@ -64,9 +64,8 @@ def write_recording(recording: Recording) -> dict[str, Any]:
 def read_recording(fields: Field) -> Recording:
     saved = fields["lattice"]
     lattice = Lattice(saved["step"].positive(), saved["marks"].increasing(1)) if saved else None
-    return Recording(
-        *_read_masses(fields["atoms"]), fields["discrete"].flag(), lattice, *_read_masses(fields["table"])
-    )
+    atoms, discrete = _read_masses(fields["atoms"]), fields["discrete"].flag()
+    return Recording(*atoms, discrete, lattice, *_read_masses(fields["table"]))
 
 
 def read_density(fields: Field) -> tuple[Fit, Restoration]:
@@ -80,9 +79,8 @@ def read_density(fields: Field) -> tuple[Fit, Restoration]:
     values.require(rho >= 0 or positive[np.isfinite(u)].all(), "must give a finite density")
     restoration = _read_restoration(fields)
     is_plain = restoration.scale is PLAIN and not any(fields[name].value for name in RECORDED)
-    fields.require(
-        is_plain or space.nodes.ndim == 1, "may have a scale, atoms or a lattice only in one dimension"
-    )
+    on_line = space.nodes.ndim == 1
+    fields.require(is_plain or on_line, "may have a scale, atoms or a lattice only in one dimension")
     return Fit(space, u, rho, unit, Report("", 0)), restoration
 
 
@@ -93,23 +91,20 @@ def check_within_reach(points: np.ndarray, space: Space, field: Field) -> None:
         field.require(reach < FURTHEST, "does not suit the scale of the points")
 
 
-def _geometry_of(space: Any) -> list[str]:
-    return [field.name for field in dataclasses.fields(space)]
+def _field_names(record: Any) -> list[str]:
+    return [field.name for field in dataclasses.fields(record)]
 
 
 def _read_space(fields: Field) -> Space:
     kind = fields["kind"].choice([*LINES, *MESHES])
     if kind in LINES:
         with fields.blamed():
-            return LINES[kind](*(fields[name].increasing(2) for name in _geometry_of(LINES[kind])))
-    nodes = fields["nodes"].floats(
-        *((None, ndim) for ndim in range(2, MAX_DIMENSIONS + 1 if kind == "mesh" else 3))
-    )
+            return LINES[kind](*(fields[name].increasing(2) for name in _field_names(LINES[kind])))
+    dimensions = range(2, MAX_DIMENSIONS + 1 if kind == "mesh" else 3)
+    nodes = fields["nodes"].floats(*((None, ndim) for ndim in dimensions))
     size, ndim = nodes.shape
-    simplices, frame = (
-        fields["simplices"].indices((None, ndim + 1), size),
-        fields["frame"].floats((ndim + 1, ndim)),
-    )
+    simplices = fields["simplices"].indices((None, ndim + 1), size)
+    frame = fields["frame"].floats((ndim + 1, ndim))
     fields["simplices"].require(np.unique(simplices).size == size > 0, "must use every node")
     space = MESHES[kind](nodes, simplices, frame, fields["margin"].number(0.0))
     check_within_reach(nodes, space, fields["frame"])
@@ -123,13 +118,10 @@ def _read_restoration(fields: Field) -> Restoration:
     if saved := fields["scale"]:
         kind: Any = SCALES[saved["name"].choice([name for name in SCALES if name])]
         with saved["parameters"].blamed():
-            scale = kind(
-                *(saved["parameters"][name].number() for name in kind.__dataclass_fields__ if name != "name")
-            )
+            scale = kind(*(saved["parameters"][name].number() for name in _field_names(kind)))
         exact = tuple(value.number() for value in saved["exact"].items())  # type: ignore[assignment]
-    return Restoration(
-        scale, exact, read_recording(fields), limits.floats((2,), finite=False) if limits else None
-    )
+    recording = read_recording(fields)
+    return Restoration(scale, exact, recording, limits.floats((2,), finite=False) if limits else None)
 
 
 def _read_masses(saved: Field) -> tuple[Floats, Floats]:

@@ -107,9 +107,8 @@ class Field:
     def floats(self, *shapes: Shape, finite: bool = True) -> np.ndarray:
         """An array of one of these shapes, with no NaN."""
         array = self._array("<f8", shapes)
-        self.require(
-            np.isfinite(array).all() if finite else not np.isnan(array).any(), "must hold finite numbers"
-        )
+        valid = np.isfinite(array) if finite else ~np.isnan(array)
+        self.require(valid.all(), "must hold finite numbers")
         return array
 
     def results(self) -> np.ndarray:
@@ -119,10 +118,8 @@ class Field:
     def increasing(self, least: int) -> np.ndarray:
         """At least so many finite values, in strictly increasing order."""
         array = self.floats((None,))
-        self.require(
-            array.size >= least and (array[1:] > array[:-1]).all(),
-            f"must have {least} or more increasing values",
-        )
+        rises = (array[1:] > array[:-1]).all()
+        self.require(array.size >= least and rises, f"must have {least} or more increasing values")
         return array
 
     def indices(self, shape: Shape, size: int) -> np.ndarray:
@@ -142,9 +139,8 @@ class Field:
             except (binascii.Error, ValueError, OverflowError):
                 self.refuse(f"does not hold an array of shape {lengths}")
         for shape in shapes:
-            if len(shape) == array.ndim and all(
-                due in (None, got) for due, got in zip(shape, array.shape, strict=True)
-            ):
+            pairs = zip(shape, array.shape, strict=True)
+            if len(shape) == array.ndim and all(due in (None, got) for due, got in pairs):
                 return array
         wanted = " or ".join(map(str, shapes)).replace("None", "n")
         self.refuse(f"must have shape {wanted}, not {array.shape}")

@@ -41,10 +41,8 @@ def read_regularizer(fields: Field) -> Regularizer:
     if fields["kind"].choice(("shape", "penalty")) == "penalty":
         with fields.blamed():
             return Penalty(*(fields[name].value for name in ("p", "order", "lam", "budget")))
-    pairs = tuple(
-        (order.count(1), sign.count(-1))
-        for order, sign in (pair.items(2) for pair in fields["signs"].items())
-    )
+    saved = (pair.items(2) for pair in fields["signs"].items())
+    pairs = tuple((order.count(1), sign.count(-1)) for order, sign in saved)
     valid = pairs and all(order <= 3 and abs(sign) == 1 for order, sign in pairs)
     fields["signs"].require(valid, "must pair orders from 1 to 3 with signs of 1 or -1")
     known = (kind() for kind in (Concave, Decreasing, Increasing) if kind.signs == dict(pairs))

@@ -92,10 +92,9 @@ class MixedLaw(Law):
     def rebuilt(self, make: Callable[[Law, Sample], Law], sample: Sample) -> Law:
         joint = self.log_joint(sample.distinct[0])
         shares = special.softmax(np.where((joint == -np.inf).all(axis=0), 0.0, joint), axis=0)
-        pairs = zip(self.parts, shares, strict=True)
-        return mixture_of(
-            [part.rebuilt(make, share_of(sample, share)) for part, share in pairs], self.weights
-        )
+        samples = (share_of(sample, share) for share in shares)
+        parts = [part.rebuilt(make, own) for part, own in zip(self.parts, samples, strict=True)]
+        return mixture_of(parts, self.weights)
 
     @cached_property
     def _modes(self) -> Floats:

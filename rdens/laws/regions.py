@@ -47,9 +47,8 @@ class Region:
 
     def __repr__(self) -> str:
         where = "" if self._intervals is None else f": {self._intervals.tolist()}"
-        return (
-            f"<Region of probability {self.level:g}, where the density is over {self.threshold:.6g}{where}>"
-        )
+        height = f"{self.threshold:.6g}"
+        return f"<Region of probability {self.level:g}, where the density is over {height}{where}>"
 
 
 def highest_region(law: Law, level: float, mapper: Mapper) -> Region:

@@ -61,6 +61,5 @@ def _is_better(larger: MixtureEstimate, found: MixtureEstimate) -> bool:
     data = found.statement.data
     gain = (larger.history[-1] - found.history[-1]) * data.effective_size / data.nobs
     # Above one dimension, a component gains much by chance, as its hull closes in on its points.
-    return larger.misfit.distance < BETTER * found.misfit.distance or (
-        data.ndim == 1 and gain > 2 * chance_gain(data.effective_size, 1)
-    )
+    is_likelier = data.ndim == 1 and gain > 2 * chance_gain(data.effective_size, 1)
+    return larger.misfit.distance < BETTER * found.misfit.distance or is_likelier

@@ -65,9 +65,8 @@ def _log_joint(z: Floats, data: Floats, memberships: Floats) -> Floats:
     rows = []
     for weights in memberships + 1e-300:
         mean, covariance = moments(data, weights)
-        root = np.linalg.cholesky(
-            covariance + np.eye(mean.size) * min(RIDGE / (len(data) * weights.sum()), 1.0)
-        )
+        ridge = min(RIDGE / (len(data) * weights.sum()), 1.0)
+        root = np.linalg.cholesky(covariance + np.eye(mean.size) * ridge)
         squares = (((z - mean) @ np.linalg.inv(root).T) ** 2).sum(axis=1)
         rows.append(math.log(weights.sum()) - np.log(np.diag(root)).sum() - squares / 2)
     return np.array(rows)

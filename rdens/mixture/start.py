@@ -92,9 +92,8 @@ def _completed(cloud: Cloud, groups: list[Indices]) -> list[Indices]:
 
 def _gaussian_joint(cloud: Cloud, groups: list[Indices]) -> Floats:
     _, points, counts = cloud
-    return np.array(
-        [math.log(counts[g].sum()) + gaussian_log_density(points, points[g], counts[g]) for g in groups]
-    )
+    logs = [math.log(counts[g].sum()) + gaussian_log_density(points, points[g], counts[g]) for g in groups]
+    return np.array(logs)
 
 
 def _subdivided(
@@ -109,10 +108,9 @@ def _subdivided(
     chosen = [divide(cloud.spread[group], cloud.counts[group], 1, rng) for group in groups]
     offers: dict[int, Division] = {}
     for _ in range(count - len(groups)):
-        offers = {
-            k: offers.get(k) or best(group, len(chosen[k].posteriors) + 1) for k, group in enumerate(groups)
-        }
-        k = max(offers, key=lambda k: offers[k].log_likelihood - chosen[k].log_likelihood)
+        for k, group in enumerate(groups):
+            offers[k] = offers.get(k) or best(group, len(chosen[k].posteriors) + 1)
+        k = max(sorted(offers), key=lambda k: offers[k].log_likelihood - chosen[k].log_likelihood)
         chosen[k] = offers.pop(k)
     rows = []
     for group, (_, shares) in zip(groups, chosen, strict=True):

@@ -7,11 +7,7 @@ from rdens.numerics.progress import progress_bar
 
 
 def run_tasks(
-    function: Callable[..., Any],
-    tasks: Sequence[tuple[Any, ...]],
-    n_jobs: int | None,
-    progress: bool | None,
-    name: str,
+    function: Callable[..., Any], tasks: Sequence[tuple], n_jobs: int | None, progress: bool | None, name: str
 ) -> list[Any]:
     """`n_jobs=None` follows `joblib.parallel_config`, and is one process without it."""
     from joblib import Parallel, delayed, wrap_non_picklable_objects

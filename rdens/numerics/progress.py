@@ -35,10 +35,8 @@ def progress_bar(wanted: bool | None, name: str, unit: str, total: int | None = 
         return
     from tqdm import tqdm
 
-    with (
-        _hearing_interrupts(),
-        tqdm(desc=name, unit=unit, total=total, delay=0 if wanted else DELAY, leave=bool(wanted)) as bar,
-    ):
+    delay, leave = 0 if wanted else DELAY, bool(wanted)
+    with _hearing_interrupts(), tqdm(desc=name, unit=unit, total=total, delay=delay, leave=leave) as bar:
 
         def advance(note: str = "") -> None:
             bar.set_postfix_str(note, refresh=False)

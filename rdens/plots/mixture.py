@@ -8,8 +8,8 @@ from matplotlib.lines import Line2D
 
 from rdens.laws.law import UnivariateLaw
 from rdens.numerics.arrays import Floats
-from rdens.plots import multivariate, univariate
-from rdens.plots.multivariate import columns_of, marginal_of
+from rdens.plots import univariate
+from rdens.plots.multivariate import columns_of, draw_dots, draw_margin, draw_marginals, marginal_of, views_of
 from rdens.plots.picture.canvas import Canvas, percent
 from rdens.plots.picture.contour_lines import draw_contours
 from rdens.plots.picture.curve import draw_line
@@ -38,21 +38,17 @@ def contour(res: Any, canvas: Canvas) -> None:
         shown = columns_of(sample, axes)
         if len(axes) == 1:
             parts = zip(cast(list[UnivariateLaw], laws), res.weights_, strict=True)
-            styled = [
-                (law, weight, {"color": f"C{k}"} | panel.style) for k, (law, weight) in enumerate(parts)
-            ]
+            styled = [(law, share, {"color": f"C{k}"} | panel.style) for k, (law, share) in enumerate(parts)]
             whole = cast(UnivariateLaw, res._law.marginal(axes))
-            multivariate.draw_margin(panel, shown, [*styled, (whole, 1.0, WHOLE)])
+            draw_margin(panel, shown, [*styled, (whole, 1.0, WHOLE)])
             return
-        views = multivariate.views_of(panel, shown)
+        views = views_of(panel, shown)
         if panel.blank:
-            multivariate.draw_dots(
-                panel.ax, shown, views, explained=res.ndim == 2, colour_of=_colourer(res, axes)
-            )
+            draw_dots(panel.ax, shown, views, explained=res.ndim == 2, colour_of=_colourer(res, axes))
         for k, law in enumerate(laws):
             draw_contours(panel.ax, law, views, {"color": f"C{k}"} | panel.style, contents=CONTENTS)
 
-    multivariate.draw_marginals(canvas, res._names, draw)
+    draw_marginals(canvas, res._names, draw)
     handles = [Line2D([], [], **_look(k, weight)) for k, weight in enumerate(res.weights_)]
     handles += [Line2D([], [], **WHOLE)] * (res.ndim > 2)
     canvas.ax.legend(handles=handles, loc="best" if res.ndim == 2 else "upper right", fontsize="small")

@@ -1,6 +1,5 @@
 """A fit in two or more dimensions beside its data. Above two, the pictures are of its marginals."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, cast
 
@@ -16,7 +15,7 @@ from rdens.plots.picture.axes import log_heights, view_of
 from rdens.plots.picture.canvas import DATA_COLOUR, Canvas, limits_kept, name_axes, note
 from rdens.plots.picture.contour_lines import draw_contours, plane_views
 from rdens.plots.picture.curve import draw_curve, frame_heights
-from rdens.plots.picture.pairs import draw_pairs
+from rdens.plots.picture.pairs import DrawPanel, draw_pairs
 from rdens.plots.surface import draw_surface
 from rdens.plots.univariate import draw_data
 
@@ -69,9 +68,7 @@ def mesh(res: Any, canvas: Canvas) -> None:
     name_axes(ax, *res._names[:2])
 
 
-def draw_marginals(
-    canvas: Canvas, names: tuple[str, ...], draw: Callable[[tuple[int, ...], Canvas], None]
-) -> None:
+def draw_marginals(canvas: Canvas, names: tuple[str, ...], draw: DrawPanel) -> None:
     """Call `draw` for the plane itself, or for each panel of a pairs plot."""
     if len(names) > 2:
         draw_pairs(canvas, names, draw)
@@ -119,17 +116,10 @@ def draw_dots(
         counted = sample.counted or sample.weighted[1] is None
         most = round(weights.max() * sample.nobs)
         remarks.append(f"dot area: count, up to {most:,}" if counted else "dot area: weight")
-    shown = points[::stride]
+    shown, sizes = points[::stride], np.maximum(areas[::stride], SMALLEST_DOT)
     colours = DATA_COLOUR if colour_of is None else colour_of(shown)
     with limits_kept(ax):
-        ax.scatter(
-            *shown.T,
-            s=np.maximum(areas[::stride], SMALLEST_DOT),
-            c=colours,
-            alpha=0.5,
-            linewidths=0,
-            zorder=0,
-        )
+        ax.scatter(*shown.T, s=sizes, c=colours, alpha=0.5, linewidths=0, zorder=0)
     if remarks and (explained or stride > 1):
         note(ax, "; ".join(remarks) if explained else f"1 in {stride} shown", 0.99, 0.01)
     _mark_hidden(ax, sample, views)

@@ -88,11 +88,8 @@ def interior_point(
         if owners.size:
             # Keep mu from outrunning the residual, which F's curvature renews at every step. Only far from
             # the answer may mu rise again: near it, that would start a cycle.
-            floor = max(
-                min((10.0 if unsettled > 0.05 else 0.5) * mu, 0.01 * unsettled, 0.01),
-                1e-20 * goal,
-                mu * (1.0 - length),
-            )
+            lagging = min((10.0 if unsettled > 0.05 else 0.5) * mu, 0.01 * unsettled, 0.01)
+            floor = max(lagging, 1e-20 * goal, mu * (1.0 - length))
             _correct(owners, sides, system.rows, dh, mu, floor, affine, right)
             du, dh = system.solve(right)
         primal, dual = _advance(owners, sides, dh, system.step_limit(u, du), 0.99 if length > 0.5 else 0.9)
@@ -141,9 +138,8 @@ def _prepare(
         gap += price * sides[PART, k]
         mismatch += price * max(abs(rows[JUMP, i] + affine[i]) - rows[ROUNDING, i], 0.0)
     for row in range(theta.size):
-        if (
-            abs(rows[JUMP, row] + affine[row]) > 0.3 * rows[ROUNDING, row]
-        ):  # chasing rounding would only stir u
+        # Chasing rounding would only stir u.
+        if abs(rows[JUMP, row] + affine[row]) > 0.3 * rows[ROUNDING, row]:
             affine[row] = -rows[JUMP, row]
     return gap / max(owners.size, 1), mismatch / max(owners.size, 1)
 
@@ -168,9 +164,8 @@ def _correct(
     length, total = 1.0 / fastest, 0.0
     for k in range(owners.size):
         r, product = sides[TARGET, k], sides[ROOM, k] * sides[PART, k]
-        total += (
-            product / rows[WEIGHT, np.uint64(owners[k])] * (1.0 + length * r) * (1.0 - length * (1.0 + r))
-        )
+        weight = rows[WEIGHT, np.uint64(owners[k])]
+        total += product / weight * (1.0 + length * r) * (1.0 - length * (1.0 + r))
     aim = min(max(mu * (total / (owners.size * mu)) ** 3, floor), LARGEST_MU)
     trust = length if length > 0.1 else 0.0  # the second-order term of a short predictor only misleads
     for row in range(dh.size):

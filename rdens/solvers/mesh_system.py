@@ -76,9 +76,8 @@ class MeshSystem:
         if self.strict:
             sizes = self.creases.sizes(1 + np.abs(u))
             self._give, self.rows[ipm.ROUNDING] = GIVE * sizes, 1e-15 * sizes
-        first, second = _assess(
-            u, self._descent, self.simplices, self._hessians, self.curvatures, self._damping
-        )
+        descent, hessians = self._descent, self._hessians
+        first, second = _assess(u, descent, self.simplices, hessians, self.curvatures, self._damping)
         return first if self.strict else second, second
 
     def _integrate(self, u: Floats) -> None:
@@ -97,9 +96,8 @@ class MeshSystem:
         self._factors.factorise(entries)
 
     def solve(self, right: Floats) -> tuple[Floats, Floats]:
-        du = self.displacement(
-            self._descent + self.creases.transposed(self._stiffness * right, self.weights.size)
-        )
+        pushes = self.creases.transposed(self._stiffness * right, self.weights.size)
+        du = self.displacement(self._descent + pushes)
         return du, self._stiffness * (right - self.creases.of(du))
 
     def displacement(self, forces: Floats) -> Floats:
@@ -108,9 +106,8 @@ class MeshSystem:
 
     def degrees_of_freedom(self) -> float:
         """The trace of K^-1 diag(H), for the normal equations K as last factorised, by seeded probes."""
-        probes = np.random.default_rng(0).choice([-1.0, 1.0], (PROBES, self.weights.size)) * np.sqrt(
-            self.curvatures
-        )
+        signs = np.random.default_rng(0).choice([-1.0, 1.0], (PROBES, self.weights.size))
+        probes = signs * np.sqrt(self.curvatures)
         return sum(float(probe @ self.displacement(probe)) for probe in probes) / PROBES
 
     def step_limit(self, u: Floats, du: Floats) -> float:

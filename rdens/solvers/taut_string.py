@@ -90,9 +90,8 @@ def _passable_tube(problem: Problem, lam: float | None) -> Tube:
     """The tube of a monotone fit, or of total variation at `lam`, if a density fits in it."""
     tube = tube_of(problem, lam)
     if lam is None:
-        for held, end, extreme in zip(
-            problem.regularizer.holds_ends, tube, problem.sample.extent[0], strict=False
-        ):
+        held_ends, extent = problem.regularizer.holds_ends, problem.sample.extent[0]
+        for held, end, extreme in zip(held_ends, tube[:2], extent, strict=True):
             if held and end == extreme:
                 raise _atom_at_end(problem, end)
         return tube
@@ -189,10 +188,8 @@ def _pull(gates: Floats) -> tuple[Indices, Indices]:
             while tails[side] == heads[side] and tails[other] > heads[other]:
                 first = chains[other, heads[other]]
                 first_x, first_y = gates[0, first], gates[1 + other, first]
-                if (
-                    first == i
-                    or sign * ((y - first_y) * (first_x - apex_x) - (first_y - apex_y) * (x - first_x)) >= 0.0
-                ):
+                turn = (y - first_y) * (first_x - apex_x) - (first_y - apex_y) * (x - first_x)
+                if first == i or sign * turn >= 0.0:
                     break
                 corners[count], sides[count], apex_x, apex_y = first, other, first_x, first_y
                 count += 1

@@ -23,9 +23,8 @@ from rdens.solvers.options import Options
 MAX_STEPS = 300  # ten times the usual
 FIRST_GAP = 0.1  # about what the best cone is off by
 SOFTENING = 1e3  # with a tenth of this, outliers at 1e4 take twice the steps; with more, steps grow too
-OWN_SIZE = (
-    1e-3  # of a crease's cost, in its weight on the central path: the goal then stays above its rounding
-)
+# Of a crease's cost, in its weight on the central path: the goal then stays above its rounding.
+OWN_SIZE = 1e-3
 
 
 class TriogramSystem(MeshSystem):
@@ -61,10 +60,8 @@ def solve_keeping_system(
     prices = np.asarray(grid.stated(problem.regularizer.terms(lam)[0], family, 1.0)[0].limits()[1])
     u, unit = _start(grid, family, prices, options.start)
     system = TriogramSystem(grid, prices, u, unit, family.rho)
-    maxiter = options.maxiter or MAX_STEPS
-    found = interior_point(
-        system, u, np.zeros(prices.size), -prices, prices, FIRST_GAP, options.goal, maxiter
-    )
+    h, maxiter = np.zeros(prices.size), options.maxiter or MAX_STEPS
+    found = interior_point(system, u, h, -prices, prices, FIRST_GAP, options.goal, maxiter)
     u, unit = anchored(found.u, grid.cells, grid.volumes, family.rho)
     report = Report("interior point", found.steps)
     return Fit(space, u, family.rho, unit / magnification(space.frame), report, found.h, lam), system

@@ -64,16 +64,13 @@ class PiecewiseLaw(UnivariateLaw):
         if isinstance(law, cls):
             return law
         breaks = law.breaks()
-        return cls.from_chords(
-            subdivide(breaks, max(CHORDS_PER_PANEL, LEAST_CHORDS // breaks.size)), law.logpdf
-        )
+        chords = max(CHORDS_PER_PANEL, LEAST_CHORDS // breaks.size)
+        return cls.from_chords(subdivide(breaks, chords), law.logpdf)
 
     def moved(self, origin: float, unit: float) -> "PiecewiseLaw":
         """The law of (X - origin) / unit."""
-        shift = math.log(unit)
-        return PiecewiseLaw(
-            (self.knots - origin) / unit, self.log_left + shift, self.log_right + shift, self.rho
-        )
+        knots, shift = (self.knots - origin) / unit, math.log(unit)
+        return PiecewiseLaw(knots, self.log_left + shift, self.log_right + shift, self.rho)
 
     def interpolated_at(self) -> Floats | None:
         return self.knots if self.rho == 1 else None

@@ -62,9 +62,8 @@ def _windows(panels: Floats, z: Floats) -> tuple[Indices, Floats, Floats, Indice
     owner, panel = np.nonzero(heights >= heights.max(axis=1, keepdims=True) - DEPTH)
     summit, gradient = summit[owner, panel], gradient[owner, panel]
     # From the summit the exponent falls by gradient * t + t^2 / 2. Very far out, t would round to nothing.
-    reach = np.maximum(
-        2 * DEPTH / (gradient + np.hypot(gradient, math.sqrt(2 * DEPTH))), 4 * abs(np.spacing(summit))
-    )
+    reach = 2 * DEPTH / (gradient + np.hypot(gradient, math.sqrt(2 * DEPTH)))
+    reach = np.maximum(reach, 4 * abs(np.spacing(summit)))
     low, high = np.maximum(summit - reach, left[panel]), np.minimum(summit + reach, right[panel])
     falls = np.minimum((high - low) * (gradient + 3), 2 * DEPTH)  # 3: a flat stretch gets a rule every 4 / 3
     return owner, low, high, np.ceil(falls / FALL).astype(np.int64).clip(1)

@@ -60,13 +60,11 @@ def _trapezoids(corners: Floats, levels: Floats, rho: float) -> Floats:
     angle = np.arctan2(level_line[:, 0], -level_line[:, 1])
     direction = np.column_stack((np.cos(angle), np.sin(angle)))
     direction *= np.where(np.einsum("tcj,tj,tc->t", edges, direction, rises) < 0, -1.0, 1.0)[:, None]
-    along, across = (
-        np.einsum("tcj,tj->tc", corners, way) for way in (direction, direction[:, ::-1] * [-1, 1])
-    )
+    ways = direction, direction[:, ::-1] * [-1, 1]
+    along, across = (np.einsum("tcj,tj->tc", corners, way) for way in ways)
     order = along.argsort(axis=1)
-    (t0, t1, t2), (s0, s1, s2), (u0, u1, u2) = (
-        np.take_along_axis(a, order, 1).T for a in (along, across, levels)
-    )
+    in_order = (np.take_along_axis(values, order, 1).T for values in (along, across, levels))
+    (t0, t1, t2), (s0, s1, s2), (u0, u1, u2) = in_order
     with np.errstate(all="ignore"):
         facing = s0 + (s2 - s0) * (t1 - t0) / (t2 - t0)
         low, high = np.minimum(s1, facing), np.maximum(s1, facing)
@@ -167,14 +165,11 @@ def _add_panels(local: Floats, rho: float, total: float, stack: Floats) -> float
         start, end = stack[top, 0], stack[top, 1]
         gap, middle = _gap(local, start, end), 0.5 * (start + end)
         bound = -log_drop(_at(local, LEVEL, start), rho) - gap
+        can_halve = start < middle < end and top < DEEPEST
         if not bound > total - NEGLIGIBLE:
             top -= 1
         # Far away, where only the log of the density can be used, a share of the gap is accurate enough.
-        elif (
-            _variation(local, rho, start, end) > VARIATION + gap / 100
-            and start < middle < end
-            and top < DEEPEST
-        ):
+        elif can_halve and _variation(local, rho, start, end) > VARIATION + gap / 100:
             nearer = _gap(local, middle, end) < _gap(local, start, middle)
             stack[top, 1 if nearer else 0] = middle
             top += 1
@@ -196,10 +191,6 @@ def _panel(local: Floats, rho: float, start: float, end: float) -> float:
         if low + high < 0.0:  # mirrored, so that the error functions do not cancel
             low, high = -high, -low
         across = math.erfc(low) - math.erfc(high)
-        total += (
-            WEIGHTS[i]
-            * height(_at(local, LEVEL, t), rho)
-            * math.exp(-0.5 * _at(local, ALONG, t) ** 2)
-            * across
-        )
+        f, along = height(_at(local, LEVEL, t), rho), _at(local, ALONG, t)
+        total += WEIGHTS[i] * f * math.exp(-0.5 * along**2) * across
     return total * (end - start) * (local[ALONG + 1] - local[ALONG]) / math.sqrt(8 * math.pi)

@@ -163,9 +163,7 @@ def _rough_cells(spline: CubicSpline, values: Floats) -> np.ndarray:
 
     Deep in a tail the allowance grows with |log f|. No kink is sharper than a hundredth of a bandwidth.
     """
-    steps, widths = (
-        np.abs(np.diff(spline.c[0], prepend=spline.c[0, 0], append=spline.c[0, -1])),
-        np.diff(spline.x),
-    )
+    steps = np.abs(np.diff(spline.c[0], prepend=spline.c[0, 0], append=spline.c[0, -1]))
+    widths = np.diff(spline.x)
     errors = np.maximum(steps[:-1], steps[1:]) * widths**3 / 64
     return np.flatnonzero((errors > ACCURACY * (1 + np.abs(values[1:]))) & (widths > 0.01))

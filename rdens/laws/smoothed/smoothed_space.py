@@ -122,9 +122,8 @@ class SmoothedSpace(TabulatedLaw):
         x = self._line_through(point, axis)
         if not (top := self.logpdf(embed(x, free, point)).max()) > -math.inf:
             return None
-        line = tabulate_line(
-            lambda x: self.logpdf(embed(x, free, point)) - top, x, LINE_ACCURACY[self.ndim == 2]
-        )
+        accuracy = LINE_ACCURACY[self.ndim == 2]
+        line = tabulate_line(lambda x: self.logpdf(embed(x, free, point)) - top, x, accuracy)
         return Section(line, top + math.log(line.mass))
 
     def _line_through(self, point: Floats, axis: int) -> Floats:
@@ -161,9 +160,8 @@ class SmoothedSlice(TabulatedLaw):
         order = [*fixed, *self.free]
         root = lower_root(whole.root[order])
         draws = whole.base.sample(MANY_DRAWS, np.random.default_rng(0))
-        images = box_images(
-            [whole.walls[k] for k in fixed], self.point[None, fixed], REACH * whole.sds[fixed]
-        )
+        walls = [whole.walls[k] for k in fixed]
+        images = box_images(walls, self.point[None, fixed], REACH * whole.sds[fixed])
         noise = np.hstack([np.linalg.solve(root[:count, :count], (at - draws[:, fixed]).T) for at in images])
         weights = special.softmax(-0.5 * (noise**2).sum(axis=0))
         if 1 / (weights @ weights) < LEAST_DRAWS:
@@ -210,9 +208,8 @@ class SmoothedSlice(TabulatedLaw):
         return section.law
 
     def conditional(self, given: dict[int, float]) -> Section | None:
-        section = self.whole.conditional(
-            self.given | {self.free[axis]: value for axis, value in given.items()}
-        )
+        fixed = {self.free[axis]: value for axis, value in given.items()}
+        section = self.whole.conditional(self.given | fixed)
         return section and Section(section.law, section.log_density - self.log_density)
 
 

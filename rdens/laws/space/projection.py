@@ -76,9 +76,8 @@ class Projection:
         if len(z) and chosen.any():
             vertices = np.column_stack((self.points, whole.u))
             for part in slices(vertices, whole.simplices[chosen], whole.volumes[chosen], z):
-                f += np.bincount(
-                    part.point, part.volumes * power_means(part.corners[:, :, 0], whole.rho), len(z)
-                )
+                masses = part.volumes * power_means(part.corners[:, :, 0], whole.rho)
+                f += np.bincount(part.point, masses, len(z))
         return f
 
     def _faces(self) -> tuple[Faces, tuple[Floats, Floats], Flags]:
@@ -161,11 +160,8 @@ def _sum_faces(
         for i in range(ndim + 1):
             share[:] = i == 0
             for j in range(ndim):
-                axis, slope, start = (
-                    axes[j, first[k] : last[k]],
-                    faces.gradients[k, i, j],
-                    faces.anchors[k, j],
-                )
+                axis = axes[j, first[k] : last[k]]
+                slope, start = faces.gradients[k, i, j], faces.anchors[k, j]
                 for p in range(count):
                     share[p] += slope * (axis[p] - start)
             rise = faces.levels[k, i] - faces.levels[k, 0]

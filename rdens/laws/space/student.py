@@ -39,9 +39,8 @@ class Student(NamedTuple):
 
     def take(self, axes: list[int]) -> "Student":
         """The t of these axes, in this order. It ignores the other axes' ends."""
-        return Student(
-            self.centre[axes], lower_root(self.root[axes]), self.df, self.low[axes], self.high[axes]
-        )
+        root = lower_root(self.root[axes])
+        return Student(self.centre[axes], root, self.df, self.low[axes], self.high[axes])
 
     def log_leading(self, x: Floats) -> tuple[Floats, Floats, Floats]:
         """At values of the leading axes: their log-density, and the others' centres and stretches."""
@@ -136,9 +135,8 @@ class StudentLaw(Law):
     def tail_indices(self) -> Floats:
         """Each axis that is bounded on both sides lightens the others' tails by one power."""
         ends = np.array([self.t.low, self.t.high])
-        return np.where(np.isinf(ends), self.t.df + np.isfinite(ends).all(axis=0).sum(), np.inf)[
-            :, : self.ndim
-        ]
+        index = self.t.df + np.isfinite(ends).all(axis=0).sum()
+        return np.where(np.isinf(ends), index, np.inf)[:, : self.ndim]
 
     def marginal(self, axes: tuple[int, ...]) -> Law:
         bounded = np.flatnonzero(np.isfinite(self.t.low) | np.isfinite(self.t.high)).tolist()

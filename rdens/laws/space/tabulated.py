@@ -75,9 +75,8 @@ class TabulatedLaw(SearchedLaw):
             return self.cells.entropy(order)
         if order == 1:
             return -float(self._heights.mean())
-        return float(special.logsumexp((order - 1) * self._heights) - math.log(self._heights.size)) / (
-            1 - order
-        )
+        log_mean = special.logsumexp((order - 1) * self._heights) - math.log(self._heights.size)
+        return float(log_mean) / (1 - order)
 
     def find_modes(self) -> Floats:
         frame = robust_frame(self.sample(FIRST_NODES, np.random.default_rng(0)))
@@ -144,17 +143,13 @@ def tabulate_plane(logpdf: Callable[[Floats], Floats], landmarks: Floats) -> Sim
         sizes = np.vstack((sizes, np.column_stack((areas * weights / 4, areas * sag)).repeat(4, axis=0)))
         if len(finished) < TRIANGLES:
             split = np.argsort(-sizes[:, 1])[: len(finished) // 8]
-            cells, finished, sizes = (
-                finished[split],
-                np.delete(finished, split, 0),
-                np.delete(sizes, split, 0),
-            )
+            cells = finished[split]
+            finished, sizes = np.delete(finished, split, 0), np.delete(sizes, split, 0)
     peak = vertices[:, 2].max()
     log_unit = -top - math.log(peak)
     volumes = sizes[:, 0] * math.exp(-log_unit - math.log(magnification(frame)))
-    return Simplices(
-        restore(vertices[:, :2], frame), finished, 1 - vertices[:, 2] / peak, 1.0, volumes, log_unit
-    )
+    nodes, u = restore(vertices[:, :2], frame), 1 - vertices[:, 2] / peak
+    return Simplices(nodes, finished, u, 1.0, volumes, log_unit)
 
 
 def _with_middles(

@@ -109,10 +109,8 @@ def _separator(graph: sparse.csr_matrix, left: Flags) -> Flags:
     partners = maximum_bipartite_matching(_edges(tails, heads, size), "column")
     matched, unmatched = np.flatnonzero(partners >= 0), np.flatnonzero(left & (partners < 0))
     # Alternating paths start from an extra vertex, which leads to the unmatched ones on the left.
-    tails, heads = (
-        np.r_[tails, partners[matched], np.full(unmatched.size, size)],
-        np.r_[heads, matched, unmatched],
-    )
+    tails = np.r_[tails, partners[matched], np.full(unmatched.size, size)]
+    heads = np.r_[heads, matched, unmatched]
     reached = np.zeros(size + 1, bool)
     reached[breadth_first_order(_edges(tails, heads, size + 1), size, return_predecessors=False)] = True
     return left != reached[:size]

@@ -31,10 +31,9 @@ def end_masses(nodes: Floats, knots: Floats, log_left: Floats, log_right: Floats
                 u_a, u_b = rise * (abs(a - origin) / length), rise * (abs(b - origin) / length)
                 at_a, at_b = hat_masses(u_a, u_b, rho, scratch)
                 width, size = nodes[j + 1] - nodes[j], peak * (b - a)
-                masses[j, 0] += size * (
-                    at_a * ((nodes[j + 1] - a) / width) + at_b * ((nodes[j + 1] - b) / width)
-                )
-                masses[j, 1] += size * (at_a * ((a - nodes[j]) / width) + at_b * ((b - nodes[j]) / width))
+                left, right = nodes[j], nodes[j + 1]
+                masses[j, 0] += size * (at_a * ((right - a) / width) + at_b * ((right - b) / width))
+                masses[j, 1] += size * (at_a * ((a - left) / width) + at_b * ((b - left) / width))
             if nodes[j + 1] > knots[k + 1]:
                 break
             j += 1

@@ -114,13 +114,8 @@ def data_masses(points: Floats, masses: Floats, places: Indices) -> Floats:
 @kernel
 def tent_masses(t: Floats, masses: Floats, places: Indices, u: Floats, rho: float, unit: float) -> Floats:
     """The mass of P_n - f under the tent at each point of t; 0 at the knots."""
-    tents, excess, lefts, rights, pair = (
-        np.empty(t.size),
-        np.empty(t.size),
-        np.empty(t.size),
-        np.empty(t.size),
-        np.empty(2),
-    )
+    tents, excess = np.empty(t.size), np.empty(t.size)
+    lefts, rights, pair = np.empty(t.size), np.empty(t.size), np.empty(2)
     for k in range(places.size - 1):  # `excess` first holds u at every point
         a, b = t[places[k]], t[places[k + 1]]
         for j in range(np.uint64(places[k]), np.uint64(places[k + 1])):
@@ -128,11 +123,8 @@ def tent_masses(t: Floats, masses: Floats, places: Indices, u: Floats, rho: floa
         excess[places[k]], excess[places[k + 1]] = u[k], u[k + 1]
     cell_masses(excess, rho, lefts, rights, pair)
     for j in range(t.size - 2):
-        excess[j + 1] = (
-            masses[j + 1]
-            - rights[j] * ((t[j + 1] - t[j]) / unit)
-            - lefts[j + 1] * ((t[j + 2] - t[j + 1]) / unit)
-        )
+        before, after = (t[j + 1] - t[j]) / unit, (t[j + 2] - t[j + 1]) / unit
+        excess[j + 1] = masses[j + 1] - rights[j] * before - lefts[j + 1] * after
     one = np.uint64(1)
     for k in range(places.size - 1):
         first, last = np.uint64(places[k]), np.uint64(places[k + 1])

@@ -160,10 +160,8 @@ def _clip(polygon: Floats, size: int, axis: int, limit: float, out: Floats) -> i
     count = 0
     for i in range(size):
         a, b = polygon[i], polygon[(i + 1) % size]
-        for wanted, along in (
-            (a[axis] <= limit, 0.0),
-            ((a[axis] <= limit) != (b[axis] <= limit), (limit - a[axis]) / (b[axis] - a[axis])),
-        ):
+        inside, crossing = a[axis] <= limit, (limit - a[axis]) / (b[axis] - a[axis])
+        for wanted, along in ((inside, 0.0), (inside != (b[axis] <= limit), crossing)):
             if wanted and count < len(out):
                 for j in range(a.size):
                     out[count, j] = (1.0 - along) * a[j] + along * b[j]

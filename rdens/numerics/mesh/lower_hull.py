@@ -179,10 +179,8 @@ def _dig(facets: Facets, start: Slot, point: Floats, margin: float, stamp: int) 
 def _raise_facet(facets: Facets, new: Slot, side: Slot, vertex: int) -> None:
     """Join a side of the horizon to the vertex. The plane is a positive mix of the two that meet there."""
     corners, width, planes = len(facets.axes) + 1, len(facets.axes) + 2, facets.planes
-    old, hidden = (
-        np.int64(np.uint64(side) // np.uint64(corners)),
-        np.int64(facets.neighbours[np.uint64(side)]),
-    )
+    old = np.int64(np.uint64(side) // np.uint64(corners))
+    hidden = np.int64(facets.neighbours[np.uint64(side)])
     for i in range(corners):
         facets.vertices[np.uint64(new * corners + i)] = facets.vertices[np.uint64(old * corners + i)]
         across = facets.neighbours[np.uint64(hidden * corners + i)]
@@ -199,9 +197,8 @@ def _raise_facet(facets: Facets, new: Slot, side: Slot, vertex: int) -> None:
         size = math.sqrt(size)
     size = 1.0 / size
     for j in range(width):
-        planes[np.uint64(new + j)] = size * (
-            keep * planes[np.uint64(old + j)] + take * planes[np.uint64(hidden + j)]
-        )
+        mixed = keep * planes[np.uint64(old + j)] + take * planes[np.uint64(hidden + j)]
+        planes[np.uint64(new + j)] = size * mixed
 
 
 @leaf_kernel
@@ -237,10 +234,9 @@ def _start(facets: Facets, order: Indices, inverse: Floats) -> None:
             facets.vertices[side] = order.size if i == k else order[i]
             facets.neighbours[side] = corners if i == k else i
             square += inverse[k, i] ** 2 if i < corners - 1 else 0.0
+        norm = 1.0 if k == corners else math.sqrt(square)
         for j in range(corners):
-            facets.planes[k * (corners + 1) + j] = inverse[k, j] / (
-                1.0 if k == corners else math.sqrt(square)
-            )
+            facets.planes[k * (corners + 1) + j] = inverse[k, j] / norm
         facets.planes[k * (corners + 1) + corners], facets.stamps[k] = k == corners, 1
 
 

@@ -50,9 +50,8 @@ def local_shape(points: Floats, size: float) -> Floats:
         near = np.quantile(squares, share)
         root = np.linalg.qr(z * np.exp(-squares / (2 * near))[:, None]).R
         root *= np.sign(root.diagonal())[:, None]
-        if not root.diagonal().min() > 0 or (
-            len(roots) > 2 and _aspect(root @ roots[-1], roots[2]) < COLLAPSE
-        ):
+        is_flat = not root.diagonal().min() > 0
+        if is_flat or (len(roots) > 2 and _aspect(root @ roots[-1], roots[2]) < COLLAPSE):
             return roots[0]
         roots.append(root @ roots[-1] * math.sqrt(near / root.diagonal().prod()) / NEAR_DISTANCE)
     return roots[-1]
@@ -83,10 +82,8 @@ def axis_nodes(values: Floats, size: float, ends: tuple[float, float], cells: in
     count = int(np.clip(round(counts[-1]), LEAST_CELLS, MOST_CELLS))
     nodes = np.interp(np.linspace(0, counts[-1], count + 1), counts, nodes)
     _, spreads, widths, shares = _groups(values, size, nodes)
-    if (
-        counts[-1] > MOST_COARSENING * MOST_CELLS
-        or shares @ ((spreads > 0) & (spreads < LOST * widths)) > 0.5
-    ):
+    lost = shares @ ((spreads > 0) & (spreads < LOST * widths))
+    if counts[-1] > MOST_COARSENING * MOST_CELLS or lost > 0.5:
         raise ValueError(
             f"The data lie in clusters so far apart that {MOST_CELLS} cells on an axis cannot resolve them. "
             "Fit the clusters one by one, or use ConvexMixture."
@@ -138,9 +135,7 @@ def zipped(columns: list[Floats], rising: bool) -> Indices:
         first, second = pair[::-1] if rising else pair
         middles = [columns[k][1:] + columns[k][:-1] for k in (first, second)]
         in_first = np.argsort(np.concatenate(middles), kind="stable") < middles[0].size
-        own, other = (
-            starts[first] + in_first.cumsum() - in_first,
-            starts[second] + (~in_first).cumsum() - ~in_first,
-        )
+        own = starts[first] + in_first.cumsum() - in_first
+        other = starts[second] + (~in_first).cumsum() - ~in_first
         triangles.append(np.column_stack((own, other, np.where(in_first, own, other) + 1)))
     return np.vstack(triangles)

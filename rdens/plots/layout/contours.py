@@ -19,10 +19,8 @@ Views = tuple[View, View]
 def lattice(law: Law, views: Views, pixels: float) -> tuple[Floats, Floats, Floats]:
     """The density on a grid that is even across a page of `pixels`, with more lines where the mass is."""
     side = int(max(min(np.sqrt(BUDGET_SHARE * law.affordable), pixels / CELL_PIXELS), LEAST_SIDE))
-    x, y = (
-        np.union1d(view.padded(side), np.quantile(view.quantiles, np.linspace(0, 1, side // 5)))
-        for view in views
-    )
+    levels = np.linspace(0, 1, side // 5)
+    x, y = (np.union1d(view.padded(side), np.quantile(view.quantiles, levels)) for view in views)
     return x, y, law.pdf(np.dstack(np.meshgrid(x, y)).reshape(-1, 2)).reshape(y.size, x.size)
 
 

@@ -21,8 +21,6 @@ FARTHEST = 5.0
 NEARBY = 0.5  # the view stretches to a bound that is within this share of its length
 MARGIN = 0.05  # the share of the view that matplotlib adds on each side
 OVERHANG = 0.15  # the view follows a fit past the data for at most this share
-
-
 # Tails are heavy where the data's range is this many times the length of their middle 80%. A million
 # normal draws give 4, a million exponential ones 6.5, and a thousand from t with 3 degrees of freedom 8.
 HEAVY = 7.0

@@ -11,10 +11,10 @@ GAP = 0.1  # between panels, as a share of one
 CONTOUR_ONLY = {"levels", "cmap", "colors", "linewidths", "linestyles"}  # styles that a curve does not take
 SHARED = {"color", "alpha", "zorder"}  # styles that curves and contours both take
 
+DrawPanel = Callable[[tuple[int, ...], Canvas], None]
 
-def draw_pairs(
-    canvas: Canvas, names: tuple[str, ...], draw: Callable[[tuple[int, ...], Canvas], None]
-) -> None:
+
+def draw_pairs(canvas: Canvas, names: tuple[str, ...], draw: DrawPanel) -> None:
     """Call `draw` with the axes of each marginal and its panel.
 
     The panels are the `child_axes` of the canvas, row by row, so that a second picture can go over the first.
@@ -39,9 +39,8 @@ def draw_pairs(
 
 def _style_for(style: dict[str, Any], ndim: int) -> dict[str, Any]:
     if ndim == 2:
-        return {"linewidths": 0.8} | {
-            key: value for key, value in style.items() if key in CONTOUR_ONLY | SHARED
-        }
+        kept = CONTOUR_ONLY | SHARED
+        return {"linewidths": 0.8} | {key: value for key, value in style.items() if key in kept}
     colour = {"color": style["colors"]} if isinstance(style.get("colors"), str) else {}
     return colour | {key: value for key, value in style.items() if key not in CONTOUR_ONLY}
 

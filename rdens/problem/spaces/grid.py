@@ -68,9 +68,8 @@ class Grid(DiscreteSpace):
         # Sorted points bin several times faster, but only an automatic grid has paid for the sort.
         points = problem.sample.distinct if problem.grid is None else problem.sample.weighted
         totals = bin_linearly(self.nodes, *points)
-        return BinnedGrid(
-            self, totals / totals.sum(), problem.widths(self.nodes), problem.regularizer.holds_ends
-        )
+        widths = problem.widths(self.nodes)
+        return BinnedGrid(self, totals / totals.sum(), widths, problem.regularizer.holds_ends)
 
     def discretise(self, problem: Problem) -> BinnedGrid:
         return cast(BinnedGrid, super().discretise(problem))
@@ -85,9 +84,8 @@ class Grid(DiscreteSpace):
         operator: Any = part.operator
         jumps = part.jumps / np.maximum(1 - fit.rho * fit.u[grid.free][1:][: operator.size], 1)
         bent = jumps * (operator.reaches / fit.unit) ** (operator.order - 1) > part.h / operator.typical_h
-        return (
-            np.r_[grid.nodes[0], operator.places[bent], grid.nodes[-1]] if grid.nodes.size > 1 else self.nodes
-        )
+        places = np.r_[grid.nodes[0], operator.places[bent], grid.nodes[-1]]
+        return places if grid.nodes.size > 1 else self.nodes
 
     def curve(self, law: Law) -> tuple[Floats, Floats]:
         return self.nodes.copy(), law.pdf(self.nodes)

@@ -36,9 +36,8 @@ class BinnedTriangulation(BinnedMesh):
         masses, flat = np.einsum("sij->si", products).ravel(), points.reshape(u.size, -1)
         moments = (products @ points).reshape(flat.shape)
 
-        excess, directions = np.linalg.eigh(
-            flat.T @ moments - (self.points.T * self.point_weights) @ self.points
-        )
+        in_data = (self.points.T * self.point_weights) @ self.points
+        excess, directions = np.linalg.eigh(flat.T @ moments - in_data)
         gains = [max(excess[-1], 0.0) ** 2 / (2 * masses @ (flat @ directions[:, -1]) ** 4)]
         tips = self.points[np.linspace(0, len(self.points) - 1, CONES + 1, dtype=int)[1:-1]]
         for tip in (self.point_weights @ self.points, *tips):
@@ -76,11 +75,8 @@ class Triangulation(Simplicial):
 def _bisected(corners: Floats, volumes: Floats) -> tuple[Floats, Floats]:
     """Halve each simplex at the edge between its first and last corners, until there are enough of them."""
     while len(corners) < FEWEST_PIECES:
-        middles = (corners[:, :1] + corners[:, -1:]) / 2
-        halves = [
-            np.concatenate((end, middles, corners[:, 1:-1]), axis=1)
-            for end in (corners[:, :1], corners[:, -1:])
-        ]
+        first, others, last = corners[:, :1], corners[:, 1:-1], corners[:, -1:]
+        halves = [np.concatenate((end, (first + last) / 2, others), axis=1) for end in (first, last)]
         corners, volumes = np.concatenate(halves), np.tile(volumes / 2, 2)
     return corners, volumes
 

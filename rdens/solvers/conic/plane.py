@@ -44,11 +44,9 @@ def _pilot(grid: BinnedHessians, family: RenyiFamily) -> Floats:
     nodes = grid.mesh.points[grid.free]
     weights = np.where(grid.weights > 0, np.maximum(grid.weights, LIGHTEST_NODE), 0.0)
     easy = RenyiFamily(float(np.clip(family.alpha, *PILOT_ALPHAS)))
-    fit = solve_by_remeshing(
-        Problem(Sample(nodes, weights), easy, Concave(), ()), None, Options(tol=1e-3, progress=False)
-    )
+    gridless = Problem(Sample(nodes, weights), easy, Concave(), ())
+    fit = solve_by_remeshing(gridless, None, Options(tol=1e-3, progress=False))
     drops = log_drops(cast(Simplicial, fit.space).values_at(fit.u, nodes), fit.rho)
     drops = np.maximum(drops + math.log(fit.unit * (grid.weights / grid.volumes).max()), 0.0)  # no cusp fits
-    return np.exp(-np.minimum(drops - drops.min(), DEEPEST_PILOT)) + (
-        LOWEST_PILOT if family.rho >= 0 else 0.0
-    )
+    floor = LOWEST_PILOT if family.rho >= 0 else 0.0
+    return np.exp(-np.minimum(drops - drops.min(), DEEPEST_PILOT)) + floor

@@ -10,13 +10,10 @@ from rdens.errors import ConvergenceError
 from rdens.problem.spaces.base import Report
 from rdens.solvers.options import Options
 
+CLARABEL_TOLS = {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-12}
 # Tight settings, the name of the iteration limit, and the tolerance that the certificate then holds.
 SETTINGS: dict[str, tuple[dict[str, Any], str, float]] = {
-    "CLARABEL": (
-        {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-12, "max_iter": 400},
-        "max_iter",
-        1e-4,
-    ),
+    "CLARABEL": (CLARABEL_TOLS | {"max_iter": 400}, "max_iter", 1e-4),
     "ECOS": ({"abstol": 1e-12, "reltol": 1e-12, "feastol": 1e-12, "max_iters": 400}, "max_iters", 1e-4),
     "SCS": ({"eps_abs": 1e-8, "eps_rel": 1e-8, "max_iters": 200_000}, "max_iters", 1e-3),
 }
@@ -51,11 +48,8 @@ def run(program: Any, options: Options) -> Report:
         raise ConvergenceError(f"{name} failed on this problem. {remedy}") from error
     if any(variable.value is None for variable in program.variables()):
         raise ConvergenceError(f"{name} returned no solution (status {program.status!r}). {remedy}")
-    return Report(
-        f"{name} ({'dual' if options.method == 'dual' else 'primal'})",
-        program.solver_stats.num_iters or 0,
-        tol,
-    )
+    side = "dual" if options.method == "dual" else "primal"
+    return Report(f"{name} ({side})", program.solver_stats.num_iters or 0, tol)
 
 
 def _was_interrupted(answer: Any) -> bool:

@@ -115,9 +115,8 @@ def _attempt(stated: GridProblem, drops: Floats, effort: Effort) -> Attempt:
             system, masses = MassSystem(inner), stated.widths * np.exp(-drops)
         h = np.concatenate((h, masses))
         low, high = np.concatenate((low, 0 * masses)), np.concatenate((high, masses + np.inf))
-    found = interior_point(
-        system, inner.transform(drops), h, low, high, effort.gap, effort.goal, effort.maxiter
-    )
+    u = inner.transform(drops)
+    found = interior_point(system, u, h, low, high, effort.gap, effort.goal, effort.maxiter)
     fit = stated.fit(found.u, inner.origin, found.h[:count], Report("interior point", found.steps))
     return Attempt(fit, found.error)
 

@@ -50,10 +50,8 @@ class MassSystem(NodeRows):
         bases = np.exp(inner.rho * log_f)
         level = masses @ bases / masses.sum()
         size, _ = inner.linearise(u, h[: self.count], level)
-        self.residuals, self.compliance = (
-            table[RESIDUAL] + table[CELL] * table[HEIGHT] - masses,
-            bases / masses,
-        )
+        self.residuals = table[RESIDUAL] + table[CELL] * table[HEIGHT] - masses
+        self.compliance = bases / masses
         margins = u - inner.transform(-log_f)
         unsettled = max(self._append_rows(margins, u, level), masses @ np.clip(-margins / level, 0, 1))
         return (size if size < 1e30 else 1e30), unsettled  # f at a wild u may overflow, and do no harm

@@ -73,11 +73,8 @@ def _solve(table: Floats, stencils: Floats, reduced: Floats, right: Floats, du: 
     for back in range(dh.size):
         row = np.uint64(dh.size - 1 - back)
         value = dh[row] = dh[row] - owed1
-        owed1, owed2, owed3 = (
-            owed2 + reduced[row, 1] * value,
-            owed3 + reduced[row, 2] * value,
-            reduced[row, 3] * value,
-        )
+        owed1, owed2 = owed2 + reduced[row, 1] * value, owed3 + reduced[row, 2] * value
+        owed3 = reduced[row, 3] * value
         for j in range(stencils.shape[1]):
             du[row + np.uint64(j)] += stencils[row, j] * value
     for j in range(du.size):

@@ -59,9 +59,8 @@ class GridProblem:
         for operator in self.operators:
             multipliers[first : first + operator.size] *= np.float64(self.unit) ** (operator.order - 1)
             first += operator.size
-        return Fit(
-            self.grid.space, u, self.family.rho, float(self.unit / peak), report, multipliers, self.lam
-        )
+        unit = float(self.unit / peak)
+        return Fit(self.grid.space, u, self.family.rho, unit, report, multipliers, self.lam)
 
 
 def _check_bounded(grid: BinnedGrid, term: Term) -> None:

@@ -55,9 +55,8 @@ class GridSystem:
         self.origin = 1 / rho if abs(rho) > POLE_FROM else 0.0
         self.operators = tuple(operator.differences for operator in operators)
         self.count = sum(operator.size for operator in operators)
-        self.table = _tabulate(
-            grid.weights, grid.widths / last.length, last.sizes, last.differences, typical_h
-        )
+        cells = grid.widths / last.length
+        self.table = _tabulate(grid.weights, cells, last.sizes, last.differences, typical_h)
         self.rows = np.empty((4, grid.nodes.size * len(operators)))
         self.factors = Factors.empty(grid.nodes.size * (len(operators) + 1), 2 * len(operators) + 1)
 
@@ -66,9 +65,8 @@ class GridSystem:
         return np.exp(-self.rho * drops) / -self.rho if self.origin else box_coxes(drops, self.rho)
 
     def linearise(self, u: Floats, h: Floats, level: float = 1.0) -> tuple[float, float]:
-        size = _linearise(
-            self.table, self.operators, u, h, Transform(self.rho, self.origin, level), self.rows
-        )
+        transform = Transform(self.rho, self.origin, level)
+        size = _linearise(self.table, self.operators, u, h, transform, self.rows)
         if self.softness is not None:
             self.rows[ipm.JUMP, : self.count] += self.softness * h
         return size, size
@@ -177,9 +175,8 @@ def _factorise(table: Floats, operators: Operators, rows: Floats, theta: Floats,
             for j in range(stencils.shape[1]):
                 across, node = stride * j - offset, np.uint64(i + j)
                 bands[slot, np.uint64(half + across)] = stencils[i, j] * scale
-                bands[np.uint64(stride * (i + j)), np.uint64(half - across)] = (
-                    -stencils[i, j] * table[NODE_SCALE, node]
-                )
+                entry = -stencils[i, j] * table[NODE_SCALE, node]
+                bands[np.uint64(stride * (i + j)), np.uint64(half - across)] = entry
         first += len(stencils)
     factorise(factors, half)
 

@@ -120,9 +120,8 @@ class Descent:
         # The Hessian's diagonal is about 2 / (d + 2) of the mass, over 1 - rho u.
         masses = np.maximum(self.weights, self.weights - gradient)
         newton = (self.hull.points.shape[1] + 2) / 4 * float((gradient**2 / masses) @ self._bases(u))
-        return Average(
-            centre, (centre.value - intercept - float(gradient @ centre.u)) / scale, newton / scale, scale
-        )
+        jitter = centre.value - intercept - float(gradient @ centre.u)
+        return Average(centre, jitter / scale, newton / scale, scale)
 
     def probe(self, u: Floats) -> Probe:
         u, (simplices, volumes) = self._triangulated(u)

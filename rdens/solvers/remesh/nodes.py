@@ -89,11 +89,10 @@ class Cloud:
         cold = self.cold_start()
         if not isinstance(start.space, Triangulation):
             return cold
-        shared = np.isin(self.rows[:, 0], start.space.nodes[:, 0]) & np.isin(
-            self.rows[:, 1], start.space.nodes[:, 1]
-        )
+        earlier = start.space.nodes
+        shared = np.isin(self.rows[:, 0], earlier[:, 0]) & np.isin(self.rows[:, 1], earlier[:, 1])
         chosen = np.union1d(np.flatnonzero(shared), self.hull.corners)
-        chosen = self.with_candidates(chosen, len(start.space.nodes) - shared.sum())
+        chosen = self.with_candidates(chosen, len(earlier) - shared.sum())
         u = start.space.values_at(start.u, self.rows[chosen])
         if start.rho != self.rho:
             u = box_coxes(np.minimum(log_drops(u, start.rho), 30 / max(1, abs(self.rho))), self.rho)
@@ -115,9 +114,8 @@ class Cloud:
             points=mesh.points,
         )
         creases, gap = fit.mesh.creases, min(FIRST_GAP * level, 0.5)
-        room = min(
-            FIRST_ROOM * math.sqrt(level), 3 / max(len(creases.vertices), 1)
-        )  # rooms add up along chains
+        # Rooms add up along chains.
+        room = min(FIRST_ROOM * math.sqrt(level), 3 / max(len(creases.vertices), 1))
         rooms = np.maximum(creases.of(fit.u), 0.0) + room * creases.sizes(1 + fit.u)
         h, zeros = gap / max(rooms.size, 1) / rooms, np.zeros(rooms.size)
         found = interior_point(system, fit.u, h, zeros, zeros + np.inf, gap, goal, MAX_STEPS, warm=True)

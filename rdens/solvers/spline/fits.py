@@ -40,10 +40,8 @@ class Splines:
         self, lam: float, start: Floats, accuracy: Accuracy, weights: Floats | None = None
     ) -> Floats | None:
         """The fit at `lam`, or None on failure. Other `weights` may stand in for the grid's."""
-        state, line = start.copy(), self.line
-        steps = improve(
-            line, self.weights if weights is None else weights, line.table[WIDTHS], lam, accuracy, state
-        )
+        state, weights = start.copy(), self.weights if weights is None else weights
+        steps = improve(self.line, weights, self.line.table[WIDTHS], lam, accuracy, state)
         self.steps, self.failed = self.steps + abs(steps), self.failed or steps < 0
         return state if steps > 0 else None
 
