@@ -47,7 +47,7 @@ class System(Protocol):
         """The longest step, at most 1, over which the quadratic model of F can be trusted."""
 
 
-class Iterate(NamedTuple):
+class PrimalDual(NamedTuple):
     u: Floats
     h: Floats
     steps: int
@@ -65,7 +65,7 @@ def interior_point(
     maxiter: int,
     *,
     warm: bool = False,
-) -> Iterate:
+) -> PrimalDual:
     """Start at the gap `mu` from u, which need not be feasible, and h strictly between `low` and `high`.
 
     A `warm` u is close to the answer, so the rows that are well inside their ends keep their values.
@@ -73,24 +73,24 @@ def interior_point(
     """
     residual, unsettled = system.linearise(u, h)
     owners, sides = _centre(h, low, high, system.rows, mu, warm)
-    theta, right, affine = np.empty((3, h.size))
-    best, stalled, infeasible, length = Iterate(u, h, 0, math.inf), 0, mu if warm else 1.0, 1.0
+    theta, right = np.empty((2, h.size))
+    best, stalled, infeasible, length = PrimalDual(u, h, 0, math.inf), 0, mu if warm else 1.0, 1.0
     for steps in range(maxiter + 1):
-        mu, mismatch = _prepare(owners, sides, system.rows, theta, affine)
+        mu, mismatch = _prepare(owners, sides, system.rows, theta, right)
         error = max(residual, mu, mismatch, infeasible)
         stalled = 0 if error < 0.7 * best.error or best.error > NEAR_GOAL * goal else stalled + 1
         if error < best.error or (best.error > 1e-3 and error < math.inf):
-            best = Iterate(u, h, steps, error)
+            best = PrimalDual(u, h, steps, error)
         if error <= goal or stalled > 4 or steps == maxiter or not error < math.inf:
             break
         system.factorise(theta)
-        du, dh = system.solve(affine)
+        du, dh = system.solve(right)
         if owners.size:
             # Keep mu from outrunning the residual, which F's curvature renews at every step. Only far from
             # the answer may mu rise again: near it, that would start a cycle.
             lagging = min((10.0 if unsettled > 0.05 else 0.5) * mu, 0.01 * unsettled, 0.01)
             floor = max(lagging, 1e-20 * goal, mu * (1.0 - length))
-            _correct(owners, sides, system.rows, dh, mu, floor, affine, right)
+            _correct(owners, sides, system.rows, dh, mu, floor, right)
             du, dh = system.solve(right)
         primal, dual = _advance(owners, sides, dh, system.step_limit(u, du), 0.99 if length > 0.5 else 0.9)
         u, h = u + primal * du, h + dh
@@ -122,40 +122,33 @@ def _centre(
 
 @leaf_kernel
 def _prepare(
-    owners: Indices, sides: Floats, rows: Floats, theta: Floats, affine: Floats
+    owners: Indices, sides: Floats, rows: Floats, theta: Floats, right: Floats
 ) -> tuple[float, float]:
     """Fill theta and the predictor's right-hand side. Return mu, and how far D u is from its parts."""
     for row in range(theta.size):
-        theta[row], affine[row] = 0.0, 0.0
+        theta[row], right[row] = 0.0, 0.0
     for k in range(owners.size):
         i = np.uint64(owners[k])
         theta[i] += sides[PART, k] / sides[ROOM, k]
-        affine[i] -= sides[SIGN, k] * sides[PART, k]
+        right[i] -= sides[SIGN, k] * sides[PART, k]
     gap = mismatch = 0.0
     for k in range(owners.size):
         i = np.uint64(owners[k])
         price = sides[ROOM, k] / rows[WEIGHT, i]
         gap += price * sides[PART, k]
-        mismatch += price * max(abs(rows[JUMP, i] + affine[i]) - rows[ROUNDING, i], 0.0)
+        mismatch += price * max(abs(rows[JUMP, i] + right[i]) - rows[ROUNDING, i], 0.0)
     for row in range(theta.size):
         # Chasing rounding would only stir u.
-        if abs(rows[JUMP, row] + affine[row]) > 0.3 * rows[ROUNDING, row]:
-            affine[row] = -rows[JUMP, row]
+        if abs(rows[JUMP, row] + right[row]) > 0.3 * rows[ROUNDING, row]:
+            right[row] = -rows[JUMP, row]
     return gap / max(owners.size, 1), mismatch / max(owners.size, 1)
 
 
 @leaf_kernel
 def _correct(
-    owners: Indices,
-    sides: Floats,
-    rows: Floats,
-    dh: Floats,
-    mu: float,
-    floor: float,
-    affine: Floats,
-    right: Floats,
+    owners: Indices, sides: Floats, rows: Floats, dh: Floats, mu: float, floor: float, right: Floats
 ) -> None:
-    """From the predictor dh, set the corrector's targets for room * part, and its right-hand side."""
+    """From the predictor dh, set the corrector's targets for room * part, and add them to `right`."""
     # Where the predictor changes room by the fraction r, it changes part by the fraction -(1 + r).
     fastest = 1.0
     for k in range(owners.size):
@@ -168,8 +161,6 @@ def _correct(
         total += product / weight * (1.0 + length * r) * (1.0 - length * (1.0 + r))
     aim = min(max(mu * (total / (owners.size * mu)) ** 3, floor), LARGEST_MU)
     trust = length if length > 0.1 else 0.0  # the second-order term of a short predictor only misleads
-    for row in range(dh.size):
-        right[row] = affine[row]
     for k in range(owners.size):
         i, r = np.uint64(owners[k]), sides[TARGET, k]
         sides[TARGET, k] = aim * rows[WEIGHT, i] + trust * sides[ROOM, k] * sides[PART, k] * r * (1.0 + r)

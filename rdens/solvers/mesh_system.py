@@ -8,7 +8,7 @@ from scipy import sparse
 
 from rdens.numerics.algebra.frontal import FrontalCholesky
 from rdens.numerics.arrays import Floats, Indices, leaf_kernel
-from rdens.numerics.mesh.meshes import Creases
+from rdens.numerics.mesh.meshes import Mesh
 from rdens.numerics.mesh.simplex_integrals import add_hessian_product, hat_integrals
 from rdens.solvers import interior_point as ipm
 
@@ -41,29 +41,20 @@ class MeshSystem:
     """F(u) = w'u + the integral of Psi(u) over `simplices`, whose `volumes` are in the fit's unit.
 
     The residual that it reports is the error in F, which is of second order, until it is made `strict`.
-    Above two dimensions, the vertices' `points` allow a much faster factorisation.
     """
 
     def __init__(
-        self,
-        creases: Creases,
-        simplices: Indices,
-        volumes: Floats,
-        weights: Floats,
-        rho: float,
-        *,
-        strict: bool,
-        points: Floats | None = None,
+        self, mesh: Mesh, simplices: Indices, volumes: Floats, weights: Floats, rho: float, *, strict: bool
     ) -> None:
         self.simplices, self.weights, self.rho, self.strict = simplices, weights, rho, strict
-        self.creases, self.volumes = creases, volumes
+        self.creases, self.volumes = mesh.creases, volumes
         size, count = weights.size, len(self.creases.vertices)
         self.rows = np.zeros((3, count))
         self.rows[ipm.WEIGHT] = 1 / max(count, 1)
         self._slots, self._matrix = _pattern(simplices, self.creases.vertices, size)
         self._factors: ColumnCholesky | FrontalCholesky = ColumnCholesky(self._matrix)
-        if points is not None and points.shape[1] > 2:
-            self._factors = FrontalCholesky(self._matrix, points)
+        if mesh.points.shape[1] > 2:  # there, the vertices' places allow a much faster factorisation
+            self._factors = FrontalCholesky(self._matrix, mesh.points)
         self.curvatures, self._damping = np.empty((2, size))
         self._give, self._anchor = np.zeros(count), np.full(size, np.nan)
 
@@ -164,21 +155,16 @@ def _pattern(simplices: Indices, stencils: Indices, size: int) -> tuple[np.ndarr
     slots, starts = np.empty(terms, np.uint32), np.zeros(size + 1, np.int32)
     rows = np.empty(min(terms, size * (size + 1) // 2), np.int32)
     links = np.empty(simplices.size + stencils.size, np.int32)
-    _fill_pattern(simplices, stencils, np.full((2, size), -1), links, slots, rows, starts)
+    _fill_pattern(simplices, stencils, np.full((2, size), -1), links, (slots, rows, starts))
     return slots, sparse.csc_matrix((np.empty(starts[-1]), rows[: starts[-1]].copy(), starts), (size, size))
 
 
 @leaf_kernel
 def _fill_pattern(
-    simplices: Indices,
-    stencils: Indices,
-    scratch: Indices,
-    links: np.ndarray,
-    slots: np.ndarray,
-    rows: np.ndarray,
-    starts: np.ndarray,
+    simplices: Indices, stencils: Indices, scratch: Indices, links: np.ndarray, out: tuple[np.ndarray, ...]
 ) -> None:
     """Column by column, through `links`, a list for each vertex of its places in the two flattened tables."""
+    slots, rows, starts = out
     first, latest, size, count = scratch[0], scratch[1], scratch.shape[1], 0
     simplex_terms = simplices.size * (simplices.shape[1] + 1) // 2
     for table, offset in ((simplices, 0), (stencils, simplices.size)):
@@ -208,27 +194,22 @@ def _fill_pattern(
 
 @leaf_kernel
 def _assemble(
-    hessians: Floats,
-    coefficients: Floats,
-    stiffness: Floats,
-    damping: Floats,
-    slots: np.ndarray,
-    entries: Floats,
+    hessians: Floats, coefficients: Floats, stiffness: Floats, damping: Floats, slots: np.ndarray, out: Floats
 ) -> None:
-    for k in range(entries.size):
-        entries[k] = 0.0
+    for k in range(out.size):
+        out[k] = 0.0
     term = np.uint64(damping.size)
     for s in range(len(hessians)):
         for i in range(hessians.shape[1]):
             for j in range(i + 1):
-                entries[slots[term]] += hessians[s, i, j]
+                out[slots[term]] += hessians[s, i, j]
                 term += np.uint64(1)
     for row in range(len(coefficients)):
         for i in range(coefficients.shape[1]):
             scaled = stiffness[row] * coefficients[row, i]
             for j in range(i + 1):
-                entries[slots[term]] += scaled * coefficients[row, j]
+                out[slots[term]] += scaled * coefficients[row, j]
                 term += np.uint64(1)
     for v in range(damping.size):
         # The factor outweighs rounding, so that no pivot turns negative.
-        entries[slots[v]] = entries[slots[v]] * (1.0 + 1e-15) + damping[v]
+        out[slots[v]] = out[slots[v]] * (1.0 + 1e-15) + damping[v]

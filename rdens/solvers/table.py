@@ -55,6 +55,15 @@ def _is_priced(problem: Problem) -> bool:
     return not problem.regularizer.concave
 
 
+def _conic_refusal(problem: Problem) -> str:
+    return NO_SOLID_GRIDS if problem.sample.ndim > 2 else NO_CONIC_PRICES * _is_priced(problem)
+
+
+solve_line, solve_plane = _deferred("conic.line", "solve_line"), _deferred("conic.plane", "solve_plane")
+solve_by_remeshing = _deferred("remesh.rounds", "solve_by_remeshing")
+solve_triogram = _deferred("triogram", "solve_triogram")
+triogram_lams = _deferred("triogram", "triogram_lams")
+
 NEEDS_GRID = "This fit needs a grid."
 POWERS = "The native solver handles p = 1 and p = 2; use method='auto', 'primal' or 'dual'."
 NO_NATIVE_CONES = "In two dimensions Concave() on a grid needs cvxpy; leave out the method or the grid."
@@ -67,29 +76,10 @@ SOLVERS = (
     Solver(True, False, False, _unless(has_tube, NEEDS_GRID), solve_taut_string, string_lams),
     Solver(True, True, False, _unless(takes_splines, POWERS), solve_splines),
     Solver(True, True, False, _unless(_is_quadratic_at_most, POWERS), solve_on_grid, grid_lams),
-    Solver(True, True, True, lambda problem: "", _deferred("conic.line", "solve_line")),
-    Solver(
-        False,
-        False,
-        False,
-        _unless(_is_concave, NEEDS_GRID),
-        _deferred("remesh.rounds", "solve_by_remeshing"),
-    ),
-    Solver(
-        False,
-        True,
-        False,
-        _unless(_is_priced, NO_NATIVE_CONES),
-        _deferred("triogram", "solve_triogram"),
-        _deferred("triogram", "triogram_lams"),
-    ),
-    Solver(
-        False,
-        True,
-        True,
-        lambda problem: NO_SOLID_GRIDS if problem.sample.ndim > 2 else NO_CONIC_PRICES * _is_priced(problem),
-        _deferred("conic.plane", "solve_plane"),
-    ),
+    Solver(True, True, True, lambda problem: "", solve_line),
+    Solver(False, False, False, _unless(_is_concave, NEEDS_GRID), solve_by_remeshing),
+    Solver(False, True, False, _unless(_is_priced, NO_NATIVE_CONES), solve_triogram, triogram_lams),
+    Solver(False, True, True, _conic_refusal, solve_plane),
 )
 
 

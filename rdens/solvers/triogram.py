@@ -35,7 +35,7 @@ class TriogramSystem(MeshSystem):
     """
 
     def __init__(self, grid: BinnedMesh, prices: Floats, u: Floats, unit: float, rho: float) -> None:
-        super().__init__(grid.mesh.creases, grid.cells, grid.volumes / unit, grid.weights, rho, strict=True)
+        super().__init__(grid.mesh, grid.cells, grid.volumes / unit, grid.weights, rho, strict=True)
         self._softening = SOFTENING * np.sqrt(prices / np.median(prices))
         self.rows[WEIGHT] += OWN_SIZE * prices * self.creases.sizes(1 + np.abs(u))
 

@@ -17,6 +17,9 @@ from rdens.numerics.family import height, log_drop
 from rdens.numerics.line.integrals import segment_moments
 from rdens.numerics.mesh.simplex_series import series, sum_series
 
+# The `_insertion_plan`; f^power at the vertices; and space for the slots, the levels and the corners' order.
+Insertion = tuple[tuple[Indices, Indices, Floats], Floats, Floats, Floats, Indices]
+
 
 def second_moments(u: Floats, simplices: Indices, volumes: Floats, power: float, rho: float) -> Floats:
     """out[s, i, j], the integral of lambda_i lambda_j f^power over simplex s."""
@@ -81,11 +84,11 @@ def _first_moments(
 
 def _by_knot_insertion(u: Floats, simplices: Indices, volumes: Floats, power: float, rho: float) -> Floats:
     count, corners = simplices.shape
-    steps, targets, bernstein = _insertion_plan(corners - 1)
+    plan = _insertion_plan(corners - 1)
     powers, out = _powers(u, power, rho), np.empty((count, corners, corners))
-    means = np.empty((corners - 1) * (corners + 1) + len(steps))
+    means = np.empty((corners - 1) * (corners + 1) + len(plan[0]))
     scratch, order = np.empty((2, corners + 1)), np.empty(corners, np.int64)
-    _fill(u, powers, simplices, volumes, power, rho, steps, targets, bernstein, means, scratch, order, out)
+    _fill(u, simplices, volumes, power, rho, (plan, powers, means, scratch, order), out)
     return out
 
 
@@ -126,20 +129,9 @@ def _powers(u: Floats, power: float, rho: float) -> Floats:
 
 @leaf_kernel
 def _fill(
-    u: Floats,
-    powers: Floats,
-    simplices: Indices,
-    volumes: Floats,
-    power: float,
-    rho: float,
-    steps: Indices,
-    targets: Indices,
-    bernstein: Floats,
-    means: Floats,
-    scratch: Floats,
-    order: Indices,
-    out: Floats,
+    u: Floats, simplices: Indices, volumes: Floats, power: float, rho: float, work: Insertion, out: Floats
 ) -> None:
+    (steps, targets, bernstein), powers, means, scratch, order = work
     corners, size = order.size, order.size + 1
     levels, moments = scratch[0], scratch[1]
     for s in range(len(simplices)):

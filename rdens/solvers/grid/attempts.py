@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rdens.numerics.arrays import Floats
-from rdens.numerics.family import box_coxes
+from rdens.numerics.family import RenyiFamily, box_coxes
 from rdens.numerics.line.grid_operator import GridOperator
 from rdens.problem.convex import Problem
 from rdens.problem.regularizers.terms import Term, price_factor
@@ -86,7 +86,7 @@ def _attempts(stated: GridProblem, options: Options) -> Iterator[Attempt]:
     # Every alpha has the same dual constraints, so a fit at one is a good start for the next.
     ladder = np.linspace(0.5, family.alpha, 1 + min(math.ceil(abs(family.alpha - 0.5) / RUNG), MOST_RUNGS))
     for rung, alpha in enumerate(ladder):
-        stage = stated.at_alpha(alpha)
+        stage = replace(stated, family=RenyiFamily(alpha))
         drops = within_reach(stage, flattened(stage, pilot)) if rung == 0 else drops
         attempt = _attempt(stage, drops, Effort(goal, LATER_TRIES, node_rows=alpha > 1 - POLE_FROM))
         if alpha < 0 and attempt.error > NEAR_GOAL * goal:
@@ -104,9 +104,7 @@ def _attempt(stated: GridProblem, drops: Floats, effort: Effort) -> Attempt:
     h, low, high, softness, typical = blocks[0] if len(blocks) == 1 else np.hstack(blocks)
     count, is_soft = h.size, any(term.p == 2 for term in stated.terms)
     typical = typical[-stated.operators[-1].size :]
-    inner = effort.system(
-        stated.grid, stated.family.rho, stated.operators, typical, softness if is_soft else None
-    )
+    inner = effort.system(stated, typical, softness if is_soft else None)
     system: System = inner
     if effort.node_rows:
         if stated.family.rho < -POLE_FROM:

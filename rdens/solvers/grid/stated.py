@@ -1,6 +1,6 @@
 """A one-dimensional grid problem in the solvers' units."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -36,10 +36,6 @@ class GridProblem:
         operators = [grid.operator(term, unit) for term in stated]
         terms = [term.on(operator, family, unit) for term, operator in zip(stated, operators, strict=True)]
         return cls(grid, family, unit, terms, operators, lam)
-
-    def at_alpha(self, alpha: float) -> Self:
-        """The same dual constraints under another entropy."""
-        return replace(self, family=RenyiFamily(alpha))
 
     @property
     def widths(self) -> Floats:

@@ -14,9 +14,8 @@ from rdens.numerics.algebra.banded import Factors, factorise, substitute
 from rdens.numerics.arrays import Floats, kernel, leaf_kernel
 from rdens.numerics.family import box_cox, box_coxes, height
 from rdens.numerics.line.differences import Differences, apply, apply_transpose, residual_size
-from rdens.numerics.line.grid_operator import GridOperator
-from rdens.problem.spaces.grid import BinnedGrid
 from rdens.solvers import interior_point as ipm
+from rdens.solvers.grid.stated import GridProblem
 
 # Rows of the table of nodes. SHARE is the part of the duality gap that the rows near a node are allowed.
 DATA, CELL, HEIGHT, BASE, RESIDUAL, ROUNDING, CURVATURE, NODE_SCALE, SHARE, MOVED, MOVED_ROUNDING = range(11)
@@ -43,14 +42,8 @@ class GridSystem:
     A quadratic penalty is the equation D u + `softness` h = 0.
     """
 
-    def __init__(
-        self,
-        grid: BinnedGrid,
-        rho: float,
-        operators: list[GridOperator],
-        typical_h: Floats,
-        softness: Floats | None,
-    ) -> None:
+    def __init__(self, stated: GridProblem, typical_h: Floats, softness: Floats | None) -> None:
+        grid, rho, operators = stated.grid, stated.family.rho, stated.operators
         self.rho, self.softness, last = rho, softness, operators[-1]
         self.origin = 1 / rho if abs(rho) > POLE_FROM else 0.0
         self.operators = tuple(operator.differences for operator in operators)

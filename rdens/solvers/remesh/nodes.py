@@ -54,7 +54,7 @@ class Round(NamedTuple):
     error: float
 
 
-class Cloud:
+class RadialCloud:
     """The distinct points in standard coordinates, ordered by radius so no choice depends on the axes."""
 
     def __init__(self, problem: Problem, frame: Floats | None = None) -> None:
@@ -104,15 +104,7 @@ class Cloud:
     def relax(self, fit: MeshFit, level: float, goal: float, *, strict: bool = False) -> Round:
         """Solve on the fit's mesh to within `goal`, expecting to gain about `level`."""
         mesh, weights = fit.mesh, self.floored(fit.weights, goal)
-        system = MeshSystem(
-            mesh.creases,
-            mesh.simplices,
-            mesh.volumes / fit.unit,
-            weights,
-            self.rho,
-            strict=strict,
-            points=mesh.points,
-        )
+        system = MeshSystem(mesh, mesh.simplices, mesh.volumes / fit.unit, weights, self.rho, strict=strict)
         creases, gap = fit.mesh.creases, min(FIRST_GAP * level, 0.5)
         # Rooms add up along chains.
         room = min(FIRST_ROOM * math.sqrt(level), 3 / max(len(creases.vertices), 1))

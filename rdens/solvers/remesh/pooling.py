@@ -10,7 +10,7 @@ from scipy.spatial import cKDTree
 from rdens.numerics.arrays import Floats, Indices
 from rdens.numerics.mesh.hull import TWINS, Hull
 from rdens.problem.spaces.proof import pooled
-from rdens.solvers.remesh.nodes import Cloud
+from rdens.solvers.remesh.nodes import RadialCloud
 
 MOST_NODES, POOLED_NODES = 50_000, 20_000  # more points are pooled, which costs about 2e-4 in the plane
 
@@ -23,7 +23,7 @@ class Nodes(NamedTuple):
     groups: Indices
 
 
-def pool(cloud: Cloud, goal: float) -> Nodes:
+def pool(cloud: RadialCloud, goal: float) -> Nodes:
     is_large = len(cloud.points) - cloud.hull.corners.size > MOST_NODES
     groups = _neighbourhoods(cloud) if is_large else np.arange(len(cloud.points))
     points, weights = pooled(cloud.points, cloud.weights, groups)
@@ -35,7 +35,7 @@ def pool(cloud: Cloud, goal: float) -> Nodes:
     return Nodes(Hull(points), cloud.floored(weights, goal), groups)
 
 
-def _neighbourhoods(cloud: Cloud) -> Indices:
+def _neighbourhoods(cloud: RadialCloud) -> Indices:
     """Each point's group. The hull's corners stay alone, so that the hull stays the same."""
     corners = cloud.hull.corners
     centres = cloud.with_candidates(corners, POOLED_NODES)[corners.size :]

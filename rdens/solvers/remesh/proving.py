@@ -16,7 +16,7 @@ from rdens.problem.spaces.base import Fit
 from rdens.problem.spaces.proof import Proof
 from rdens.problem.spaces.triangulation import Triangulation
 from rdens.solvers.remesh.descent import Descent
-from rdens.solvers.remesh.nodes import Cloud
+from rdens.solvers.remesh.nodes import RadialCloud
 from rdens.solvers.remesh.pooling import pool
 from rdens.solvers.remesh.schedule import Schedule
 from rdens.solvers.remesh.tally import Tally, balance
@@ -39,7 +39,7 @@ class Stage(NamedTuple):
 def find_proof(problem: Problem, fit: Fit, goal: float, progress: bool | None) -> Proof:
     """A proof that the fit's `relative_gap` is within `goal`; or else the best proof that was found."""
     space, on_mesh = cast(Triangulation, fit.space), certify(problem, fit)
-    cloud = Cloud(problem, space.frame)
+    cloud = RadialCloud(problem, space.frame)
     hull, weights, groups = pool(cloud, goal)
     start = space.mesh.interpolate(fit.u, hull.points, extend=True)
     unit = fit.unit * magnification(cloud.frame)

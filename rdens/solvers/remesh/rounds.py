@@ -24,7 +24,7 @@ from rdens.problem.spaces.base import NATIVE_TOL, Fit, Report
 from rdens.problem.spaces.triangulation import Triangulation
 from rdens.solvers.options import SAFETY, Options
 from rdens.solvers.remesh.descent import Descent
-from rdens.solvers.remesh.nodes import Cloud, MeshFit, Round
+from rdens.solvers.remesh.nodes import MeshFit, RadialCloud, Round
 from rdens.solvers.remesh.pooling import pool
 from rdens.solvers.remesh.schedule import Schedule
 
@@ -44,7 +44,7 @@ def solve_by_remeshing(problem: Problem, space: None, options: Options, lam: Non
     if alpha < 1 - 1 / ndim and options.start is None:
         options = replace(options, start=_pilot(problem))
     usual = default_gap(size) if ndim > 2 else default_gain(size) / min(max(alpha, 0.5), 1)
-    cloud, limit = Cloud(problem), options.tol or usual
+    cloud, limit = RadialCloud(problem), options.tol or usual
     with progress_bar(options.progress, "Re-meshing", " hulls") as advance:
         search = Search(cloud, options, limit, advance)
         if ndim > 2:
@@ -88,7 +88,9 @@ def patience(limit: float) -> int:
 class Search:
     """The `best` fit after so many `rounds`, and the `gain` that they suggest is still to come."""
 
-    def __init__(self, cloud: Cloud, options: Options, limit: float, advance: Callable[[str], None]) -> None:
+    def __init__(
+        self, cloud: RadialCloud, options: Options, limit: float, advance: Callable[[str], None]
+    ) -> None:
         self.cloud, self.limit, self._advance = cloud, limit, advance
         self.best = cloud.cold_start() if options.start is None else cloud.warm_start(options.start)
         self.rounds, self.gain, self._most_rounds = 0, math.inf, options.maxiter or MAX_ROUNDS
@@ -141,7 +143,7 @@ class Search:
         _check_peak(cloud, self.best)
 
 
-def _polish(cloud: Cloud, fit: MeshFit, tol: float) -> Round:
+def _polish(cloud: RadialCloud, fit: MeshFit, tol: float) -> Round:
     """Solve to the certificate's accuracy. Slivers can put that out of reach, and a tiny shake moves them."""
     solved = cloud.relax(fit, POLISH_LEVEL, SAFETY * tol, strict=True)
     for _ in range(POLISH_TRIES):
@@ -151,7 +153,7 @@ def _polish(cloud: Cloud, fit: MeshFit, tol: float) -> Round:
     return solved
 
 
-def _check_peak(cloud: Cloud, fit: MeshFit) -> None:
+def _check_peak(cloud: RadialCloud, fit: MeshFit) -> None:
     """Raise if f^rho at the mode is a vanishing fraction of its mean."""
     if -cloud.rho * (fit.weights @ fit.u) > HIGHEST_PEAK:
         ndim, mode = cloud.points.shape[1], cloud.rows[fit.chosen[fit.u.argmin()]]

@@ -24,9 +24,8 @@ class Tally:
         if self.length + len(simplices) > self._keys.size:
             self._grow(1 << (2 * (self.length + len(simplices))).bit_length())
         rows = np.empty(len(simplices), np.int64)
-        self.length = _find(
-            self._table, self._keys, self._simplices, self.length, simplices, self._codes, rows
-        )
+        store = self._table, self._keys, self._simplices
+        self.length = _find(store, self.length, simplices, self._codes, rows)
         self._volumes[rows] = volumes
         self._counts[rows] += count
         self.layers += count
@@ -39,12 +38,9 @@ class Tally:
     def _grow(self, capacity: int) -> None:
         old, spare = self._simplices[: self.length], (0, capacity - self._keys.size)
         self._volumes, self._counts = np.pad(self._volumes, spare), np.pad(self._counts, spare)
-        self._simplices, self._keys = (
-            np.empty((capacity, old.shape[1]), np.int64),
-            np.empty(capacity, np.uint64),
-        )
-        self._table = np.full(2 * capacity, -1, np.int32)
-        _find(self._table, self._keys, self._simplices, 0, old, self._codes, np.empty(len(old), np.int64))
+        self._simplices = np.empty((capacity, old.shape[1]), np.int64)
+        self._keys, self._table = np.empty(capacity, np.uint64), np.full(2 * capacity, -1, np.int32)
+        _find((self._table, self._keys, self._simplices), 0, old, self._codes, np.empty(len(old), np.int64))
 
 
 def balance(
@@ -87,15 +83,10 @@ def _newton_step(u: Floats, excess: Floats, simplices: Indices, hessians: Floats
 
 @leaf_kernel
 def _find(
-    table: np.ndarray,
-    keys: np.ndarray,
-    stored: Indices,
-    length: int,
-    simplices: Indices,
-    codes: np.ndarray,
-    rows: Indices,
+    store: tuple[np.ndarray, ...], length: int, simplices: Indices, codes: np.ndarray, rows: Indices
 ) -> int:
-    """Fill `rows` with each simplex's row in `stored`, appending the new ones. Returns the new length."""
+    """Fill `rows` with each simplex's row in the `store`, appending the new ones. Returns the new length."""
+    table, keys, stored = store
     mask = np.uint64(table.size - 1)
     for s in range(len(simplices)):
         key = np.uint64(0)

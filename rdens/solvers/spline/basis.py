@@ -13,6 +13,15 @@ from rdens.numerics.arrays import Floats, Indices, leaf_kernel
 WIDTH = 3  # the most functions that are not 0 at one node; lower orders leave the last ones at 0
 
 
+class Line(NamedTuple):
+    """A grid. `steps[d]` divides difference d + 1, and knots lie between the nodes `first` and `last`."""
+
+    steps: Floats
+    table: Floats
+    first: int
+    last: int
+
+
 class Basis(NamedTuple):
     """Piece s has the nodes from `starts[s]` to before `starts[s + 1]`.
 
@@ -27,12 +36,9 @@ class Basis(NamedTuple):
 
 
 @leaf_kernel
-def build(basis: Basis, steps: Floats, first: int, last: int, signs: Floats) -> int:
-    """Fill in the basis for the core from node `first` to `last`, with knots where `signs` is not 0.
-
-    Returns the number of pieces.
-    """
-    starts, values = basis.starts, basis.values
+def build(basis: Basis, line: Line, signs: Floats) -> int:
+    """Fill in the basis for the line's core, with knots where `signs` is not 0. Returns how many pieces."""
+    starts, values, (steps, _, first, last) = basis.starts, basis.values, line
     starts[0], pieces = 0, 1
     for j in range(signs.size):
         values[j, 0], values[j, 1], values[j, 2] = 1.0, 0.0, 0.0

@@ -11,7 +11,8 @@ from rdens.problem.spaces.grid import Grid
 from rdens.solvers.grid.attempts import solve_on_grid
 from rdens.solvers.grid.stated import GridProblem
 from rdens.solvers.options import Options
-from rdens.solvers.spline.newton import REACH, SIGNS, WIDTHS, Accuracy, H, Line, U, improve
+from rdens.solvers.spline.basis import Line
+from rdens.solvers.spline.newton import REACH, SIGNS, WIDTHS, Accuracy, H, U, improve
 
 ROUGH = Accuracy(1e-4, 0.05)  # enough to find the knots on the way down to a lam
 EXACT = Accuracy(1e-15, 1e-11)
@@ -41,7 +42,7 @@ class Splines:
     ) -> Floats | None:
         """The fit at `lam`, or None on failure. Other `weights` may stand in for the grid's."""
         state, weights = start.copy(), self.weights if weights is None else weights
-        steps = improve(self.line, weights, self.line.table[WIDTHS], lam, accuracy, state)
+        steps = improve(self.line, weights, lam, accuracy, state)
         self.steps, self.failed = self.steps + abs(steps), self.failed or steps < 0
         return state if steps > 0 else None
 

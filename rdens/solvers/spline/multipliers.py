@@ -5,22 +5,15 @@ at each knot, where h is known: what they miss at the next knot is put down to a
 """
 
 from rdens.numerics.arrays import Floats, Indices, leaf_kernel
+from rdens.solvers.spline.basis import Line
 
 Sums = tuple[float, float, float]
 
 
 @leaf_kernel
-def multipliers(
-    steps: Floats,
-    core: tuple[int, int],
-    starts: Indices,
-    lam: float,
-    signs: Floats,
-    residuals: Floats,
-    h: Floats,
-) -> None:
+def multipliers(line: Line, starts: Indices, lam: float, signs: Floats, residuals: Floats, h: Floats) -> None:
     """Fill `h`, from the `residuals` P_n - f, which are overwritten. The knots are the inner `starts`."""
-    (first, last), has_knots = core, starts.size > 2
+    (steps, _, first, last), has_knots = line, starts.size > 2
     # The last piece is summed from the far end, where h vanishes, and the others from the left.
     meeting = starts[-2] if has_knots else (first + last) // 2
     for j in range(h.size):

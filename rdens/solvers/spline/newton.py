@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rdens.numerics.arrays import Floats, kernel, leaf_kernel
-from rdens.solvers.spline.basis import WIDTH, Basis, build, from_jumps, to_jumps
+from rdens.solvers.spline.basis import WIDTH, Basis, Line, build, from_jumps, to_jumps
 from rdens.solvers.spline.multipliers import multipliers
 
 # Rows of a grid's `table`: trapezoid widths, and the most mass that h = 1 can move to a node.
@@ -23,15 +23,6 @@ MOST_STEPS = 2000  # a warm start takes a few for each knot
 HIGHEST, LOWEST = 600.0, -300.0  # of log f: short of overflow, and so low that the mass counts as 0
 SMALL_MOVE = 0.05  # below it a series is good to 2e-13, and much quicker than exp
 LEAVING = 0.01  # of its ceiling: a mass that a step overdraws by this much has not settled
-
-
-class Line(NamedTuple):
-    """A grid. `steps[d]` divides difference d + 1, and knots lie between the nodes `first` and `last`."""
-
-    steps: Floats
-    table: Floats
-    first: int
-    last: int
 
 
 class Accuracy(NamedTuple):
@@ -54,18 +45,16 @@ class Work(NamedTuple):
 
 
 @kernel
-def improve(
-    line: Line, weights: Floats, widths: Floats, lam: float, accuracy: Accuracy, state: Floats
-) -> int:
+def improve(line: Line, weights: Floats, lam: float, accuracy: Accuracy, state: Floats) -> int:
     """Turn `state` into the fit at `lam`. Returns the number of steps, negated on failure."""
-    size, rows = weights.size, np.empty((4, weights.size))
+    size, widths, rows = weights.size, line.table[WIDTHS], np.empty((4, weights.size))
     totals = np.empty((line.steps.shape[0], size + 2))
     basis = Basis(np.empty(size + 2, np.int64), np.empty((size, WIDTH)), totals, np.empty((size, 2)))
     work = Work(rows[0], rows[1], rows[2], rows[3], np.empty((size + 4, WIDTH)), np.empty(size + 4))
     for j in range(size):
         work.masses[j] = widths[j] * math.exp(min(-state[U, j], HIGHEST))
         work.ceilings[j] = min(weights[j] + lam * line.table[REACH, j], 1.0)
-    pieces = build(basis, line.steps, line.first, line.last, state[SIGNS])
+    pieces = build(basis, line, state[SIGNS])
     for taken in range(1, MOST_STEPS + 1):
         gain = _newton_step(basis, pieces, weights, lam, state[SIGNS], work)
         longest = min(_blocking_length(basis, pieces, work.changes, state), 1.0)
@@ -76,12 +65,12 @@ def improve(
         changed = _move_jumps(basis, pieces, work.changes, length, state)
         if settled and not changed:
             h, starts = state[H], basis.starts[: pieces + 1]
-            multipliers(line.steps, (line.first, line.last), starts, lam, state[SIGNS], work.step, h)
+            multipliers(line, starts, lam, state[SIGNS], work.step, h)
             changed = _add_knots(line, h, lam * (1.0 + accuracy.overshoot), state[SIGNS])
             if not changed:
                 return taken
         if changed:
-            pieces = build(basis, line.steps, line.first, line.last, state[SIGNS])
+            pieces = build(basis, line, state[SIGNS])
     return -taken
 
 
