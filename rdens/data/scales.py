@@ -22,9 +22,9 @@ class Scale(ABC):
     name: ClassVar[str | None]
 
     @classmethod
-    @abstractmethod
     def of(cls, sample: Sample, low: float, high: float) -> "Scale":
         """The scale for this sample, between bounds that are infinite where there are none."""
+        return cls()
 
     @abstractmethod
     def forward(self, x: Floats) -> Floats:
@@ -53,10 +53,6 @@ class Plain(Scale):
     """y = x."""
 
     name = None
-
-    @classmethod
-    def of(cls, sample: Sample, low: float, high: float) -> "Plain":
-        return cls()
 
     def forward(self, x: Floats) -> Floats:
         return x

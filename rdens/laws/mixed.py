@@ -1,7 +1,6 @@
 """Mixtures of laws, in any dimension."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from itertools import pairwise
 from typing import cast
 
@@ -10,7 +9,7 @@ from scipy import special
 
 from rdens.data.sample import Sample
 from rdens.laws.law import Law, Section, UnivariateLaw
-from rdens.laws.space.summits import climb_to_modes
+from rdens.laws.space.summits import SearchedLaw, climb_to_modes
 from rdens.numerics.arrays import Floats
 from rdens.numerics.line.panels import first_true
 
@@ -20,7 +19,7 @@ LEAST_HILL = 0.01  # the mass above its valleys that makes a mode of a bump wher
 VOLUME_DRAWS = 200_000  # for about 1%: draws are scarce where the density is low
 
 
-class MixedLaw(Law):
+class MixedLaw(SearchedLaw):
     """The `parts`, which have no atoms, with positive `weights` that sum to 1."""
 
     def __init__(self, parts: Sequence[Law], weights: Floats) -> None:
@@ -52,11 +51,8 @@ class MixedLaw(Law):
     def log_quadrature(self) -> tuple[Floats, Floats]:
         return self._drawn_heights, np.full(self._drawn_heights.size, 1 / self._drawn_heights.size)
 
-    def mode(self) -> Floats | float:
-        return self.modes()[0]
-
-    def modes(self) -> Floats:
-        return self._modes.copy()
+    def find_modes(self) -> Floats:
+        return climb_to_modes(self, self.parts)
 
     def volume(self) -> float:
         """Where supports overlap, the share that they have in common is estimated from draws."""
@@ -90,15 +86,9 @@ class MixedLaw(Law):
         return Section(law, float(special.logsumexp(joint)))
 
     def rebuilt(self, make: Callable[[Law, Sample], Law], sample: Sample) -> Law:
-        joint = self.log_joint(sample.distinct[0])
-        shares = special.softmax(np.where((joint == -np.inf).all(axis=0), 0.0, joint), axis=0)
-        samples = (share_of(sample, share) for share in shares)
+        samples = (share_of(sample, share) for share in posteriors_of(self.log_joint(sample.distinct[0])))
         parts = [part.rebuilt(make, own) for part, own in zip(self.parts, samples, strict=True)]
         return mixture_of(parts, self.weights)
-
-    @cached_property
-    def _modes(self) -> Floats:
-        return climb_to_modes(self, self.parts)
 
     def _average(self, probabilities: list[Floats]) -> Floats:
         """Exactly 1 where every part's is."""
@@ -194,6 +184,11 @@ def mixture_of(parts: Sequence[Law], weights: Floats) -> Law:
     kept = [part for part, weight in zip(parts, weights, strict=True) if weight > 0]
     kind = MixedLine if kept[0].ndim == 1 else MixedLaw
     return kept[0] if len(kept) == 1 else cast(Law, kind(kept, weights[weights > 0] / weights.sum()))
+
+
+def posteriors_of(joint: Floats) -> Floats:
+    """From log weights times densities, a row for each component; equal where every density is 0."""
+    return special.softmax(np.where((joint == -np.inf).all(axis=0), 0.0, joint), axis=0)
 
 
 def share_of(sample: Sample, shares: Floats) -> Sample:

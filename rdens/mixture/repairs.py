@@ -3,9 +3,10 @@
 import numpy as np
 
 from rdens.data.sample import Sample
+from rdens.laws.mixed import posteriors_of
 from rdens.mixture.estimate import MixtureEstimate
 from rdens.mixture.groups import distances_from, is_solid, least_size, rounded
-from rdens.mixture.start import Start, posteriors_of, without_faint
+from rdens.mixture.start import Start, without_faint
 from rdens.numerics.arrays import Flags, Floats
 
 CORE = 0.8  # a new component's share of the points that it starts on; the rest lets the old one span them

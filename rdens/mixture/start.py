@@ -41,11 +41,6 @@ def starts(sample: Sample, count: int | None, rng: np.random.Generator) -> Itera
         yield Start(totals / totals.sum(axis=0), propped)
 
 
-def posteriors_of(joint: Floats) -> Floats:
-    """From log weights times densities, a row for each component; equal where every density is 0."""
-    return special.softmax(np.where((joint == -np.inf).all(axis=0), 0.0, joint), axis=0)
-
-
 def _on_copies(cloud: Cloud, count: int | None, rng: np.random.Generator) -> Iterator[Start]:
     partitions = find_clusters(cloud, rng)
     for cores in partitions:

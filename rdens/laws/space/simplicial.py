@@ -10,7 +10,8 @@ from rdens.laws.law import THRESHOLD_DRAWS, Law, Section
 from rdens.laws.line.piecewise import PiecewiseLaw
 from rdens.laws.space.projection import Projection
 from rdens.laws.space.simplices import Simplices
-from rdens.laws.space.tabulated import DRAWS, FIRST_NODES, SearchedLaw, TabulatedLaw, tabulate_line
+from rdens.laws.space.summits import SearchedLaw
+from rdens.laws.space.tabulated import DRAWS, FIRST_NODES, TabulatedLaw, tabulate_line
 from rdens.numerics.arrays import Floats, kernel
 from rdens.numerics.family import height, log_drop
 from rdens.numerics.mesh.frame import magnification, standardise

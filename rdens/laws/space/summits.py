@@ -1,6 +1,8 @@
-"""The local maxima of a mixture in two or more dimensions, by a search that needs no derivatives."""
+"""Local maxima that take a search. That for a mixture above one dimension needs no derivatives."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +14,23 @@ DRAWS = 20  # starts drawn from each part, beside its own modes: a maximum can l
 TRIALS, LEAST_TRIALS = 48, 6
 FIRST_STEP, LAST_STEP, MOST_STEPS = 0.1, 1e-7, 300  # steps are in spreads of the part that gave the start
 PATH_POINTS = 200  # at which the straight path between two maxima is searched for a dip
+
+
+class SearchedLaw(Law):
+    """A law whose modes take a search, which is made once."""
+
+    @abstractmethod
+    def find_modes(self) -> Floats: ...
+
+    def mode(self) -> Floats:
+        return self.modes()[0]
+
+    def modes(self) -> Floats:
+        return self._modes.copy()
+
+    @cached_property
+    def _modes(self) -> Floats:
+        return self.find_modes()
 
 
 def climb_to_modes(law: Law, parts: Sequence[Law]) -> Floats:

@@ -9,9 +9,9 @@ import numpy as np
 from scipy import optimize, special
 from scipy.spatial import Delaunay
 
-from rdens.laws.law import Law
 from rdens.laws.line.piecewise import PiecewiseLaw
 from rdens.laws.space.simplices import Simplices
+from rdens.laws.space.summits import SearchedLaw
 from rdens.numerics.arrays import Floats, Indices
 from rdens.numerics.mesh.frame import magnification, restore, robust_frame, standardise
 from rdens.numerics.mesh.meshes import shapes
@@ -23,23 +23,6 @@ QUARTERS = [[0, 4, 5], [1, 5, 3], [2, 3, 4], [3, 4, 5]]  # of a triangle's three
 # Above two dimensions, integrals of the density are averages over draws. Where only DRAWS are affordable,
 # they are thinned evenly from more, in order of their distance from the centre, which lessens the error.
 DRAWS, THINNING = 20_000, 20
-
-
-class SearchedLaw(Law):
-    """A law whose modes take a search, which is made once."""
-
-    @abstractmethod
-    def find_modes(self) -> Floats: ...
-
-    def mode(self) -> Floats:
-        return self.modes()[0]
-
-    def modes(self) -> Floats:
-        return self._modes.copy()
-
-    @cached_property
-    def _modes(self) -> Floats:
-        return self.find_modes()
 
 
 class TabulatedLaw(SearchedLaw):

@@ -33,12 +33,8 @@ class GridOperator(Operator):
         self.nodes, self.order, self.length = nodes, order, length
         self.differences = differences(nodes, order, length, sign)
         self.sizes = _row_sizes(nodes, weights, peak, order, length)
-        self.size = self.sizes.shape[1]
-
-    spans = property(lambda self: self.sizes[0])
-    reaches = property(lambda self: self.sizes[1])
-    masses = property(lambda self: self.sizes[2])
-    typical_h = property(lambda self: self.sizes[3])
+        self.spans, self.reaches, self.masses, self.typical_h = self.sizes
+        self.size = self.spans.size
 
     @property
     def places(self) -> Floats:

@@ -24,18 +24,6 @@ class Map(NamedTuple):
     sides: tuple[int, ...]
 
 
-def build_map(
-    points: Floats, simplices: Indices, neighbours: Indices, gradients: Floats, volumes: Floats, density: int
-) -> Map:
-    """With about `density` buckets for each simplex."""
-    ndim = points.shape[1]
-    side = int((density * len(simplices)) ** (1 / ndim)) + 1
-    buckets = np.full(side**ndim, volumes.argmax())
-    chart = Map(points[simplices[:, 0]], simplices, neighbours, gradients, buckets, (side,) * ndim)
-    _fill_buckets(chart)
-    return chart
-
-
 @leaf_kernel
 def _walk(chart: Map, s: int, z: Floats, margin: float, weights: Floats) -> tuple[int, bool]:
     """Cross facets towards z until only the boundary is in the way, and fill z's barycentric `weights`.
@@ -108,7 +96,8 @@ def _nearby(chart: Map, z: Floats) -> int:
 
 
 @kernel
-def _fill_buckets(chart: Map) -> None:
+def fill_buckets(chart: Map) -> None:
+    """Walk to each bucket's middle from the one before it; the first must already hold a simplex."""
     ndim, side, buckets = len(chart.sides), chart.sides[0], chart.buckets
     z, weights = np.empty(ndim), np.empty(ndim + 1)
     for index in range(buckets.size):

@@ -75,11 +75,15 @@ class Mesh:
         return float(np.max(beyond.max(axis=0) / (1 + np.abs(corners).sum(axis=1))))
 
     def _map(self, queries: int) -> location.Map:
-        """Many queries repay a finer table."""
+        """With about `density` buckets for each simplex: many queries repay a finer table."""
         density = 2 if queries < 100 * len(self.simplices) else 32
         if density not in self._maps:
-            parts = self.points, self.simplices, self.neighbours, self.gradients, self.volumes
-            self._maps[density] = location.build_map(*parts, density)
+            simplices, ndim = self.simplices, self.points.shape[1]
+            side = int((density * len(simplices)) ** (1 / ndim)) + 1
+            anchors, buckets = self.points[simplices[:, 0]], np.full(side**ndim, self.volumes.argmax())
+            chart = location.Map(anchors, simplices, self.neighbours, self.gradients, buckets, (side,) * ndim)
+            location.fill_buckets(chart)
+            self._maps[density] = chart
         return self._maps[density]
 
 

@@ -46,7 +46,8 @@ def draw_contours(
         names = {height: percent(mass) for height, mass in region_heights(law, x, y, f, contents).items()}
         style = {"levels": list(names)} | style
     if not {"colors", "cmap"} & set(style):
-        style = {"colors": style.get("color", _next_colour(ax))} | style
+        drawn = sum(hasattr(artist, "levels") for artist in ax.collections)  # each set gets its own colour
+        style = {"colors": style.get("color", f"C{drawn}")} | style
     style = {"linewidths": 1.2} | {key: value for key, value in style.items() if key != "color"}
     if (edge := edge_of(law)) is not None:
         f = np.ma.masked_where((f == 0) & ~_inside(edge, x, y), f)
@@ -78,8 +79,3 @@ def _draw_edge(ax: Any, edge: Floats, colours: Any) -> None:
     steps = np.linspace(edge, np.roll(edge, -1, axis=0), EDGE_STEPS, axis=1).reshape(-1, 2)
     with limits_kept(ax):
         ax.plot(*steps.T, ":", color=colours if isinstance(colours, str) else "0.3", lw=0.9)
-
-
-def _next_colour(ax: Any) -> str:
-    """A colour of the cycle for each set of contours on the axes."""
-    return f"C{sum(hasattr(artist, 'levels') for artist in ax.collections)}"

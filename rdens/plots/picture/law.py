@@ -3,7 +3,6 @@
 from typing import Any, cast
 
 from rdens.laws.law import Law, UnivariateLaw
-from rdens.numerics.arrays import Floats
 from rdens.plots.layout.view import law_quantiles
 from rdens.plots.picture.axes import log_heights
 from rdens.plots.picture.canvas import Canvas, name_axes
@@ -25,16 +24,16 @@ def draw_density(law: Law, names: tuple[str, ...], ax: Any, style: dict[str, Any
 
 def _draw(law: Law, canvas: Canvas) -> None:
     if law.ndim == 1:
-        _draw_line(cast(UnivariateLaw, law), law.curve(), canvas)
+        _draw_line(cast(UnivariateLaw, law), canvas)
     else:
         quantiles = [law_quantiles(law, axis) for axis in (0, 1)]
         draw_contours(canvas.ax, law, plane_views(canvas, quantiles), canvas.style)
 
 
-def _draw_line(law: UnivariateLaw, curve: tuple[Floats, Floats], canvas: Canvas) -> None:
+def _draw_line(law: UnivariateLaw, canvas: Canvas) -> None:
     view = line_view(canvas, law, law_quantiles(law.continuous()), law.ends())
     log_heights(canvas, view)
-    x, f = draw_curve(canvas.ax, law, curve, view, canvas.style)
+    x, f = draw_curve(canvas.ax, law, law.curve(), view, canvas.style)
     frame_heights(canvas, view, x, f)
     if draw_atoms(canvas.ax, law):
         canvas.explain()

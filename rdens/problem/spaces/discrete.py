@@ -1,7 +1,7 @@
 """Spaces on which the problem is finite: minimise w'u + integral of Psi(u) + sum of J(D u)."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -60,13 +60,16 @@ class TermAtFit(NamedTuple):
     rounding: Floats
 
 
-class DiscreteSpace(Space):
+Binned = TypeVar("Binned", bound=Discrete)
+
+
+class DiscreteSpace(Space, Generic[Binned]):
     scope = "grid"
 
     @abstractmethod
-    def bin(self, problem: Problem) -> Discrete: ...
+    def bin(self, problem: Problem) -> Binned: ...
 
-    def discretise(self, problem: Problem) -> Discrete:
+    def discretise(self, problem: Problem) -> Binned:
         """`bin`, which costs a pass over the data, once for successive calls."""
         space, discrete = problem.last_discretised
         if space is not self:

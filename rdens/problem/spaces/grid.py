@@ -58,7 +58,7 @@ class BinnedGrid(Discrete):
         return cast(GridOperator, operator).places, multipliers.copy()
 
 
-class Grid(DiscreteSpace):
+class Grid(DiscreteSpace[BinnedGrid]):
     """u holds at the nodes, and f is linear between them."""
 
     def suits(self, problem: Problem) -> bool:
@@ -71,12 +71,10 @@ class Grid(DiscreteSpace):
         widths = problem.widths(self.nodes)
         return BinnedGrid(self, totals / totals.sum(), widths, problem.regularizer.holds_ends)
 
-    def discretise(self, problem: Problem) -> BinnedGrid:
-        return cast(BinnedGrid, super().discretise(problem))
-
     def law(self, fit: Fit) -> PiecewiseLaw:
-        log_f = fit.log_density()
-        return PiecewiseLaw(self.nodes, log_f[:-1], log_f[1:], 1.0)
+        kept = self.shown(fit)
+        log_f = fit.log_density()[kept]
+        return PiecewiseLaw(self.nodes[kept], log_f[:-1], log_f[1:], 1.0)
 
     def bends(self, problem: Problem, fit: Fit) -> Floats:
         """The rows where D u outweighs h, each against its natural size, between the free nodes' ends."""

@@ -11,7 +11,7 @@ from rdens.numerics.algebra.operators import Operator
 from rdens.numerics.arrays import Flags, Floats, Indices
 from rdens.problem.convex import Problem
 from rdens.problem.regularizers.terms import CONVEX, Term
-from rdens.problem.spaces.lattice import Lattice, trapezoid_rule
+from rdens.problem.spaces.lattice import AxisLattice, trapezoid_rule
 from rdens.problem.spaces.simplicial import BinnedMesh
 
 TOUCHED = 1e-9  # a smaller share of a point, or a smaller distance from the hull, is only rounding
@@ -21,7 +21,7 @@ TOO_COARSE = (
 )
 
 
-class HessianLattice(Lattice):
+class HessianLattice(AxisLattice):
     """The lattice for a convex u, in the sense of finite differences."""
 
     def bin(self, problem: Problem) -> "BinnedHessians":
@@ -60,9 +60,9 @@ class BinnedHessians(BinnedMesh):
     """The `free` nodes are those in the hull of the nodes that the data touch."""
 
     free: Flags
-    space: Lattice
+    space: AxisLattice
 
-    def __init__(self, space: Lattice, problem: Problem) -> None:
+    def __init__(self, space: AxisLattice, problem: Problem) -> None:
         super().__init__(space, problem, *trapezoid_rule(space.mesh))
         points = self.mesh.points
         touched = np.flatnonzero(self.mesh.bin(self.points, np.ones(len(self.points))) > TOUCHED)

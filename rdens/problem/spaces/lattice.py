@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import Self, cast
+from typing import Self
 
 import numpy as np
 
@@ -33,9 +33,6 @@ class Triangles(Simplicial):
         cloud = unrounded(sample)
         return self.mesh.bin(standardise(cloud.places, self.frame), cloud.weights)
 
-    def discretise(self, problem: Problem) -> BinnedMesh:
-        return cast(BinnedMesh, super().discretise(problem))
-
     def law(self, fit: Fit) -> Law:
         """f is (1 - u) / unit. On a wide grid the unit is raised, or the rounding of u would add mass."""
         lift = max(math.log(self.mesh.volumes.sum() / (WIDE * magnification(self.frame) * fit.unit)), 0.0)
@@ -44,7 +41,7 @@ class Triangles(Simplicial):
         return SimplicialLaw(self.nodes, self.frame, self.mesh, u, 1.0, fit.unit * math.exp(lift))
 
 
-class Lattice(Triangles):
+class AxisLattice(Triangles):
     """The nodes of two `axes`, the second running fastest."""
 
     @classmethod
@@ -86,7 +83,7 @@ class BinnedTriogram(BinnedMesh):
         return edges.mean(axis=1), multipliers / operator.row_weights(1)
 
 
-class Triogram(Lattice):
+class Triogram(AxisLattice):
     """The user's lattice, for the total variation of the gradient of a u that is linear on its triangles."""
 
     def suits(self, problem: Problem) -> bool:

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from rdens.laws.law import Law
-from rdens.laws.line.piecewise import PiecewiseLaw
 from rdens.numerics.arrays import Floats
 from rdens.numerics.line.auto_grid import with_open_ends
 from rdens.problem.convex import Problem
@@ -31,12 +30,9 @@ class OpenGrid(Grid):
             raise ValueError("inner must hold the two ends of the domain")
 
     def shown(self, fit: Fit) -> slice:
-        return kept_nodes(self.nodes, fit.log_density(), *self.inner)
-
-    def law(self, fit: Fit) -> PiecewiseLaw:
-        kept = self.shown(fit)
-        log_f = fit.log_density()[kept]
-        return PiecewiseLaw(self.nodes[kept], log_f[:-1], log_f[1:], 1.0)
+        """Beyond `inner`: as far as f has mass that counts, and no farther than where it is lowest."""
+        nodes, log_f, (low, high) = self.nodes, fit.log_density(), self.inner
+        return slice(nodes.size - _reach(-nodes[::-1], log_f[::-1], -low), _reach(nodes, log_f, high))
 
     def curve(self, law: Law) -> tuple[Floats, Floats]:
         return law.curve()
@@ -47,11 +43,6 @@ def grid_for(problem: Problem, nodes: Floats) -> Grid:
     if not any(problem.open_ends[0]):
         return Grid(nodes)
     return OpenGrid(with_open_ends(nodes, *problem.open_ends[0]), nodes[[0, -1]])
-
-
-def kept_nodes(nodes: Floats, log_f: Floats, low: float, high: float) -> slice:
-    """Beyond `low` and `high`: as far as f has mass that counts, and no farther than where it is lowest."""
-    return slice(nodes.size - _reach(-nodes[::-1], log_f[::-1], -low), _reach(nodes, log_f, high))
 
 
 def _reach(nodes: Floats, log_f: Floats, high: float) -> int:

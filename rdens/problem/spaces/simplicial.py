@@ -20,7 +20,7 @@ CHORD_SHARES = (0.1, 0.5)  # where chords are tested: beside a vertex, and far f
 
 
 @dataclass(eq=False)
-class Simplicial(DiscreteSpace):
+class Simplicial(DiscreteSpace["BinnedMesh"]):
     """`simplices` of `nodes`, whose geometry is read in the standard coordinates of `frame`.
 
     A point outside the mesh by `margin` times its size counts as inside.
@@ -105,14 +105,11 @@ class CreaseOperator(Operator):
         sizes, points = 1 + np.abs(u), self.mesh.points
         worst = np.max(-jumps / self.creases.sizes(sizes), initial=0.0)
         others = np.random.default_rng(0).permutation(u.size)
+        # Along a chord, the rounding of many creases adds up, and a margin shifts points at the boundary.
+        allowance = 1e-6 + 10 * self.mesh.margin
         for share in CHORD_SHARES:
             along = self.mesh.interpolate(u, points + share * (points[others] - points), extend=True)
             chord = u + share * (u[others] - u)
             excess = along - chord - ROUNDING * sizes.max()  # beside a huge value, interpolation rounds
-            worst = max(worst, np.max(excess / (sizes + sizes[others])) - self._chord_allowance)
+            worst = max(worst, np.max(excess / (sizes + sizes[others])) - allowance)
         return float(worst)
-
-    @property
-    def _chord_allowance(self) -> float:
-        """Along a chord, the rounding of many creases adds up, and a margin shifts points at the boundary."""
-        return 1e-6 + 10 * self.mesh.margin

@@ -38,10 +38,6 @@ class TemperedCreases(CreaseOperator):
         return super().row_weights(p).clip(1 / SLENDEREST, SLENDEREST)
 
 
-class BinnedStrips(BinnedTriogram):
-    creases = TemperedCreases
-
-
 class Strips(Triangles):
     """Nodes count up each column in turn. In the `frame` the rows are level, and the cloud is round."""
 
@@ -86,8 +82,8 @@ class Strips(Triangles):
 
     def bin(self, problem: Problem) -> BinnedTriogram:
         """Ties are spread over their rounding cells, since they would beat against any grid."""
-        binned = BinnedStrips(self, problem, *trapezoid_rule(self.mesh))
-        binned.weights = self.unrounded_weights(problem.sample)
+        binned = BinnedTriogram(self, problem, *trapezoid_rule(self.mesh))
+        binned.creases, binned.weights = TemperedCreases, self.unrounded_weights(problem.sample)
         return binned
 
 

@@ -1,7 +1,5 @@
 """Transforms that are linear on the simplices of a mesh of data points."""
 
-from typing import cast
-
 import numpy as np
 
 from rdens.laws.law import Law
@@ -62,7 +60,7 @@ class Triangulation(Simplicial):
     def suits(self, problem: Problem) -> bool:
         if problem.grid is not None or problem.sample.ndim != self.nodes.shape[1]:
             return False
-        binned = cast(BinnedMesh, self.discretise(problem))
+        binned = self.discretise(problem)
         return Hull(binned.points).is_tiled_by(self.mesh) and binned.keeps_the_mean()
 
     def bin(self, problem: Problem) -> BinnedTriangulation:
