@@ -9,8 +9,7 @@ import numpy as np
 
 from rdens.certificate.measures import FAILED, Integrals, Measures, objectives
 from rdens.numerics.arrays import Floats, Indices, kernel
-from rdens.numerics.line.integrals import MASS, knot_integrals
-from rdens.numerics.line.minorants import concavity
+from rdens.numerics.line.integrals import MASS, interpolate, knot_integrals
 from rdens.numerics.line.tents import (
     Runs,
     coarse_cells,
@@ -84,4 +83,25 @@ def _measure(
         places = places_of(knots, cells.ends)
     for j in range(tents.size):
         excess = max(excess, tents[j])
-    return mass, mean_u, power, data_mean, concavity(nodes, u), excess
+    return mass, mean_u, power, data_mean, _concavity(nodes, u), excess
+
+
+@kernel
+def _concavity(nodes: Floats, u: Floats) -> float:
+    """The most by which u, relative to 1 + abs(u), lies above its greatest convex minorant."""
+    corners, count = np.empty(u.size, np.int64), 0
+    for j in range(u.size):
+        while count > 1:
+            a, b = corners[count - 2], corners[count - 1]
+            if u[b] < interpolate(nodes[b], nodes[a], nodes[j], u[a], u[j]):
+                break
+            count -= 1
+        corners[count] = j
+        count += 1
+    worst = 0.0
+    for k in range(count - 1):
+        a, b = corners[k], corners[k + 1]
+        for j in range(a + 1, b):
+            below = interpolate(nodes[j], nodes[a], nodes[b], u[a], u[b])
+            worst = max(worst, (u[j] - below) / (1.0 + abs(u[j])))
+    return worst

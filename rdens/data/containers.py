@@ -1,4 +1,8 @@
-"""What a container holds: its columns, their names and its row labels. Frames are read through narwhals."""
+"""What a container holds: its columns, their names and its row labels.
+
+Frames are read through narwhals. R's objects are read through rpy2's low-level interface alone, since an
+active converter cannot alter that.
+"""
 
 import numbers
 import sys
@@ -6,6 +10,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+
+from rdens.numerics.arrays import Floats
 
 Columns = list[tuple[str, Any]]
 PLAIN = (np.ndarray, list, tuple, float, range, numbers.Number, np.generic, type(None))
@@ -47,8 +53,6 @@ def columns_of(values: Any) -> Columns | None:
     if isinstance(values, np.ndarray):
         return [(name, values[name]) for name in values.dtype.names or ()]
     if is_instance(values, "rpy2.rinterface", "Sexp"):
-        from rdens.data.r_objects import r_columns
-
         return r_columns(values)
     if is_instance(values, "xarray", "Dataset"):
         dims = values.dims
@@ -105,3 +109,33 @@ def _frame_columns(values: Any) -> Columns | None:
         return None
     names = frame.columns if names is None else names
     return [(str(name), column) for name, column in zip(names, frame.iter_columns(), strict=True)]
+
+
+def r_call(function: str, *arguments: Any) -> Any:
+    from rpy2 import rinterface
+
+    return rinterface.baseenv[function](*arguments)
+
+
+def r_floats(value: Any, name: str) -> np.ndarray:
+    """An R vector, matrix or array, with NA as NaN, or masked among 64-bit integers."""
+    if "integer64" in value.rclass:  # bit64 keeps each integer's bits in a double, and NA as the least
+        return np.ma.masked_equal(_doubles(r_call("unclass", value)).view(np.int64), np.iinfo(np.int64).min)
+    if not (r_call("is.numeric", value)[0] or r_call("is.logical", value)[0]):
+        raise ValueError(f"{name} holds an R {r_call('class', value)[0]}; convert it to numbers first.")
+    return _doubles(value)
+
+
+def r_columns(value: Any) -> Columns | None:
+    """The named columns of an R data frame or matrix."""
+    if "data.frame" in value.rclass:
+        return [(name, r_call("[[", value, j + 1)) for j, name in enumerate(r_call("names", value))]
+    if not r_call("is.matrix", value)[0] or r_call("is.null", names := r_call("colnames", value))[0]:
+        return None
+    return list(zip(names, r_floats(value, "The matrix").T, strict=True))
+
+
+def _doubles(value: Any) -> Floats:
+    shape = r_call("dim", value)
+    array = np.array(r_call("as.double", r_call("unclass", value)))
+    return array if r_call("is.null", shape)[0] else array.reshape(tuple(shape), order="F")

@@ -100,9 +100,7 @@ def _unwrap(values: Any, name: str) -> Any:
     if (columns := columns_of(values)) is not None:
         return _stack(columns, name)
     if is_instance(values, "rpy2.rinterface", "Sexp"):
-        from rdens.data.r_objects import r_floats
-
-        return r_floats(values, name)
+        return containers.r_floats(values, name)
     series = containers.as_series(values)
     if series is None:
         return values

@@ -14,15 +14,13 @@ from rdens.laws.discrete import Recording
 from rdens.numerics.arrays import Floats
 from rdens.numerics.mesh.frame import standardise
 from rdens.problem.spaces.base import Fit, Report, Space
-from rdens.problem.spaces.grid import Grid
+from rdens.problem.spaces.grid import Grid, OpenGrid
 from rdens.problem.spaces.hessians import HessianLattice
 from rdens.problem.spaces.knots import Knots
 from rdens.problem.spaces.lattice import Triogram
-from rdens.problem.spaces.open_grid import OpenGrid
-from rdens.problem.spaces.simplicial import Simplicial
+from rdens.problem.spaces.simplicial import Simplicial, Triangulation
 from rdens.problem.spaces.steps import Steps
 from rdens.problem.spaces.strips import Strips
-from rdens.problem.spaces.triangulation import Triangulation
 from rdens.problem.statement import NO_ATOMS, PLAIN, Restoration
 
 LINES: dict[str, type[Space]] = {"knots": Knots, "steps": Steps, "grid": Grid, "open grid": OpenGrid}

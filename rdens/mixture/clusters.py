@@ -14,8 +14,7 @@ import numpy as np
 from rdens.choice.problems import solve_problem
 from rdens.data.sample import Sample
 from rdens.mixture.groups import Cloud, is_solid, least_size, whitening
-from rdens.mixture.valleys import deepest_valley
-from rdens.numerics.arrays import Flags, Floats, Indices
+from rdens.numerics.arrays import Flags, Floats, Indices, kernel, leaf_kernel
 from rdens.numerics.mesh.frame import standardise
 from rdens.problem.arguments import state_model
 from rdens.solvers.options import Options
@@ -27,6 +26,8 @@ POLISHED, TURNS = 3, 3  # the best directions, and how often each is turned to t
 # share of the points on each side is also judged by the likelihood, to which the high peak adds.
 FEW, BROAD = 1000, 0.1
 MOST_CLUSTERS = 30  # bounds the time that joining takes; data with more are heaped, not clustered
+GROWTH = 1.5  # from one size of window or stretch to the next; finer steps add under 5% to the evidence
+CHANCES = 1.8  # times the log of the number of places; by simulation, short stretches then win no more often
 
 
 class Cut(NamedTuple):
@@ -151,3 +152,65 @@ def _best_direction(z: Floats, counts: Floats, starts: list[Floats], rng: np.ran
 def _discriminant(z: Floats, counts: Floats, halves: Flags) -> Floats:
     """Fisher's direction, which for whitened points is that between the halves' means."""
     return np.average(z[halves], 0, counts[halves]) - np.average(z[~halves], 0, counts[~halves])
+
+
+class Valley(NamedTuple):
+    """`evidence` is a log-likelihood ratio; `cut` is the middle of the valley's widest gap."""
+
+    evidence: float
+    cut: float
+
+
+def deepest_valley(x: Floats, counts: Floats, least: int) -> Valley:
+    """Each side of the valley keeps at least `least` of the points, which stand for `counts` observations.
+
+    A log-concave density has one mode, so no window can be sparser than both the stretch to its left and the
+    stretch to its right. The evidence against that is the lesser of two binomial log-likelihood ratios, at
+    the best of many windows and stretches. Each ratio is reduced with the log of the number of disjoint
+    places of its size, since short ones have more chances. Sizes are counted in observations, so no scale is
+    preferred.
+    """
+    order = x.argsort()
+    x, counts = x[order], counts[order]
+    evidence, first, last = _scan(x, counts.cumsum() - counts / 2, least)
+    if evidence == 0:
+        return Valley(0.0, math.nan)
+    widest = first + np.diff(x[first : last + 1]).argmax()
+    return Valley(evidence, x[widest] + (x[widest + 1] - x[widest]) / 2)
+
+
+@kernel
+def _scan(x: Floats, ranks: Floats, least: int) -> tuple[float, int, int]:
+    """The best evidence, and its window's ends. Wide windows go first, and let most others be skipped."""
+    best, ends, size = 0.0, (0, 0), x.size // 3
+    while size >= 1:
+        for first in range(least - 1, x.size - least - size + 1, size // 4 + 1):
+            last = first + size
+            left = _best_stretch(x, ranks, first, last, -1, least, best)
+            if left > best:
+                both = min(left, _best_stretch(x, ranks, last, first, 1, least, best))
+                if both > best:
+                    best, ends = both, (first, last)
+        size = int(size / GROWTH)
+    return best, ends[0], ends[1]
+
+
+@leaf_kernel
+def _best_stretch(
+    x: Floats, ranks: Floats, edge: int, other: int, way: int, least: int, floor: float
+) -> float:
+    """The most evidence, if it is over `floor`, that a stretch from one edge is denser than the window."""
+    inside, width = abs(ranks[edge] - ranks[other]), abs(x[edge] - x[other])
+    room, size, best = edge if way < 0 else x.size - 1 - edge, least - 1, floor
+    while True:
+        end = edge + way * min(size, room)
+        beside, length = abs(ranks[end] - ranks[edge]), abs(x[end] - x[edge])
+        excess = beside * width / length - inside
+        # Were the stretch's density known exactly, the evidence would still be below excess^2 / (2 inside).
+        if 0.0 < excess < math.inf and excess * excess > 2.0 * inside * best:
+            mean = (inside + beside) / (width + length)
+            ratio = inside * math.log(inside / width / mean) + beside * math.log(beside / length / mean)
+            best = max(best, ratio - CHANCES * math.log(ranks[-1] / (inside + beside)))
+        if size >= room:
+            return best
+        size = int(size * GROWTH) + 1

@@ -41,6 +41,25 @@ def starts(sample: Sample, count: int | None, rng: np.random.Generator) -> Itera
         yield Start(totals / totals.sum(axis=0), propped)
 
 
+def props(sample: Sample, start: Start) -> Floats:
+    """The least posterior of each component at each distinct point.
+
+    A propped one gets a few observations' worth of the points nearest to its heaviest, enough to fill the
+    space, so that it cannot collapse.
+    """
+    points, weights = sample.distinct
+    rows, counts = points.reshape(len(points), -1), weights * sample.effective_size
+    floors, least = np.zeros(start.posteriors.shape), least_size(sample.ndim)
+    for k in start.propped:
+        z = rounded(rows, counts)
+        nearest = distances_from(z, z[np.argmax(start.posteriors[k] * counts)]).argsort(kind="stable")[1:]
+        size = counts[nearest].cumsum().searchsorted(2 * least) + 1
+        while size < nearest.size and not is_solid(rows[nearest[:size]], counts[nearest[:size]]):
+            size *= 2
+        floors[k, nearest[:size]] = min(least / counts[nearest[:size]].sum(), 0.5)
+    return floors
+
+
 def _on_copies(cloud: Cloud, count: int | None, rng: np.random.Generator) -> Iterator[Start]:
     partitions = find_clusters(cloud, rng)
     for cores in partitions:

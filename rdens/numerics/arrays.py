@@ -1,4 +1,4 @@
-"""Array types, and the decorators that compile loops over them."""
+"""Array types, the decorators that compile loops over them, and batches for long loops."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,6 +16,7 @@ Flags = NDArray[np.bool_]
 Seed = int | np.random.Generator | np.random.RandomState | np.random.SeedSequence | None
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+BATCH_COST = 2e8  # nanoseconds: a fifth of a second
 
 
 def kernel(function: Function, **options: Any) -> Function:
@@ -35,3 +36,13 @@ def leaf_kernel(function: Function) -> Function:
 def summing_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered, so that they vectorise."""
     return kernel(function, fastmath={"reassoc"})
+
+
+def batches(count: int, cost: float) -> list[slice]:
+    """Slices of `count` rows, each of which takes roughly `cost` nanoseconds.
+
+    Memory then stays small, and Ctrl-C is heard between the calls of a kernel. Such a kernel should fill an
+    argument: one that returns an array turns a pending Ctrl-C into a SystemError.
+    """
+    size = int(BATCH_COST / max(cost, 1.0)) + 1
+    return [slice(first, first + size) for first in range(0, count, size)]

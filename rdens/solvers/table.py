@@ -1,6 +1,8 @@
 """Which solver takes which problem: the one entry point to them all."""
 
+import math
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 from typing import NamedTuple
 
@@ -8,11 +10,16 @@ from rdens.problem.convex import Problem
 from rdens.problem.spaces.base import Fit, Space
 from rdens.problem.spaces.steps import has_tube
 from rdens.solvers.active_set.rounds import solve_active_set
-from rdens.solvers.budget import meet_budget
 from rdens.solvers.grid.attempts import grid_lams, solve_on_grid
 from rdens.solvers.options import Options
 from rdens.solvers.spline.fits import solve_splines, takes_splines
 from rdens.solvers.taut_string import solve_taut_string, string_lams
+
+STRIDE = 2.0  # in log lam, while looking for a bracket of a budget's multiplier
+FURTHEST = 200.0  # in log lam, above the guess
+NEAR_ENOUGH, OVERSPENT = 1e-11, 1e-9  # shares of the budget: the first ends the search, the second fails it
+
+Lams = tuple[float, float]  # a guess at the lam that spends a budget, and the least one to try
 
 
 class Solver(NamedTuple):
@@ -27,7 +34,7 @@ class Solver(NamedTuple):
     in_cvxpy: bool
     refusal: Callable[[Problem], str]
     run: Callable[..., Fit]
-    lams: Callable[..., tuple[float, float]] | None = None
+    lams: Callable[..., Lams] | None = None
 
 
 def _deferred(module: str, name: str) -> Callable:
@@ -59,7 +66,7 @@ def _conic_refusal(problem: Problem) -> str:
     return NO_SOLID_GRIDS if problem.sample.ndim > 2 else NO_CONIC_PRICES * _is_priced(problem)
 
 
-solve_line, solve_plane = _deferred("conic.line", "solve_line"), _deferred("conic.plane", "solve_plane")
+solve_line, solve_plane = _deferred("conic.scaling", "solve_line"), _deferred("conic.scaling", "solve_plane")
 solve_by_remeshing = _deferred("remesh.rounds", "solve_by_remeshing")
 solve_triogram = _deferred("triogram", "solve_triogram")
 triogram_lams = _deferred("triogram", "triogram_lams")
@@ -115,5 +122,31 @@ def solve_with(
 ) -> Fit:
     regularizer = problem.regularizer
     if solver.lams is not None and any(term.cap for term in regularizer.terms()):
-        return meet_budget(solver.run, problem, space, options, *solver.lams(problem, space))
+        return _meet_budget(solver.run, problem, space, options, solver.lams(problem, space))
     return solver.run(problem, space, options, regularizer.given_lam or lam)
+
+
+def _meet_budget(
+    run: Callable[..., Fit], problem: Problem, space: Space | None, options: Options, lams: Lams
+) -> Fit:
+    """Search for the lam at which the fit spends the budget, or nearly; roughness falls as lam grows."""
+    from scipy.optimize import brentq
+
+    precise, (guess, least) = replace(options, tol=options.goal), lams
+    tried: dict[float, tuple[Fit, float]] = {}
+
+    def excess(log_lam: float) -> float:
+        if log_lam not in tried:
+            fit = run(problem, space, precise, math.exp(log_lam))
+            tried[log_lam] = fit, fit.space.spent(problem, fit)
+        share = (tried[log_lam][1] - 1) / (tried[log_lam][1] + 1)
+        return 0.0 if abs(share) < NEAR_ENOUGH else share
+
+    low = high = math.log(guess)
+    while excess(low) < 0 and low > math.log(least):
+        low, high = max(low - STRIDE, math.log(least)), low
+    while excess(high) > 0 and high < math.log(guess) + FURTHEST:
+        low, high = high, high + STRIDE
+    if excess(low) > 0 > excess(high):
+        brentq(excess, low, high, xtol=1e-14, disp=False)
+    return tried[min((log_lam for log_lam in tried if not excess(log_lam) > OVERSPENT), default=high)][0]

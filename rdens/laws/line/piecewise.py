@@ -8,8 +8,7 @@ import numpy as np
 
 from rdens.laws.law import UnivariateLaw
 from rdens.laws.line import segments
-from rdens.laws.line.segments import DROP, LOG_PEAK, REACH, Z
-from rdens.laws.line.slabs import cut_into_slabs
+from rdens.laws.line.segments import DROP, LOG_PEAK, REACH, Z, cut_into_slabs
 from rdens.numerics.arrays import Floats
 from rdens.numerics.family import log_drops
 from rdens.numerics.line.panels import subdivide

@@ -12,8 +12,7 @@ import numpy as np
 from scipy import special
 
 from rdens.laws.law import Law
-from rdens.numerics.arrays import Floats, kernel
-from rdens.numerics.batches import batches
+from rdens.numerics.arrays import Floats, batches, kernel
 
 DRAWS, PROBES = 2**17, 2**11  # each set costs about half a millisecond a point
 NEGLIGIBLE = 13.0  # a draw whose log kernel is this far below the nearest one's is left out

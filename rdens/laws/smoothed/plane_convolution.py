@@ -10,8 +10,7 @@ import math
 import numpy as np
 
 from rdens.laws.space.simplices import Simplices
-from rdens.numerics.arrays import Floats, kernel, leaf_kernel
-from rdens.numerics.batches import batches
+from rdens.numerics.arrays import Floats, batches, kernel, leaf_kernel
 from rdens.numerics.family import height, log_drop
 
 SMALL = 0.4  # a triangle with no longer edge is a Gaussian, to about 1e-4 within 4 of it

@@ -16,8 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rdens.laws.space.simplices import Simplices
-from rdens.numerics.arrays import Flags, Floats, Indices, kernel
-from rdens.numerics.batches import batches
+from rdens.numerics.arrays import Flags, Floats, Indices, batches, kernel
 from rdens.numerics.family import height, log_drops
 from rdens.numerics.mesh.cutting import slices
 from rdens.numerics.mesh.frame import magnification, robust_frame, standardise

@@ -8,8 +8,7 @@ from scipy import optimize, sparse
 from scipy.sparse.csgraph import connected_components
 
 from rdens.laws.law import LEAST_DIP
-from rdens.numerics.arrays import Flags, Floats, Indices
-from rdens.numerics.batches import batches
+from rdens.numerics.arrays import Flags, Floats, Indices, batches
 from rdens.numerics.family import box_coxes, log_drops
 from rdens.numerics.mesh.cutting import add_quadrant_masses, slices
 from rdens.numerics.mesh.simplex_integrals import second_moments

@@ -6,8 +6,7 @@ from typing import Self
 from rdens.numerics.checks import as_number
 from rdens.numerics.family import RenyiFamily
 from rdens.problem.regularizers.base import Regularizer
-from rdens.problem.regularizers.budget import Budget
-from rdens.problem.regularizers.terms import Term, priced
+from rdens.problem.regularizers.terms import Budget, Term, priced
 
 LARGEST_P = 100
 

@@ -6,6 +6,7 @@ with linearly binned weights w, trapezoid widths c, and D the jumps of a derivat
 """
 
 import math
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
 
@@ -15,15 +16,16 @@ from rdens.laws.law import Law
 from rdens.laws.line.piecewise import PiecewiseLaw
 from rdens.numerics.algebra.operators import Operator
 from rdens.numerics.arrays import Floats, kernel
+from rdens.numerics.line.auto_grid import with_open_ends
 from rdens.numerics.line.binning import bin_linearly
-from rdens.numerics.line.differences import residual_size
-from rdens.numerics.line.grid_operator import GridOperator, Peak
+from rdens.numerics.line.differences import GridOperator, Peak, residual_size
 from rdens.problem.convex import Problem
 from rdens.problem.regularizers.terms import Term
 from rdens.problem.spaces.base import Fit
 from rdens.problem.spaces.discrete import Discrete, DiscreteSpace
 
 PEAK_MASS = 0.25  # enough that noise does not pick the peak, and little enough to find one of several modes
+NEGLIGIBLE = 1e-10  # the mass of a cell at which a tail is cut: a hundredth of the certificate's tolerance
 
 
 class BinnedGrid(Discrete):
@@ -102,3 +104,43 @@ def _find_peak(nodes: Floats, weights: Floats, widths: Floats) -> tuple[float, f
         if mass >= PEAK_MASS and width / mass < peak_width:
             peak_width, centre = width / mass, nodes[first] + 0.5 * (nodes[j] - nodes[first])
     return peak_width, centre
+
+
+@dataclass(eq=False)
+class OpenGrid(Grid):
+    """For penalized fits that run on past the data. The nodes beyond the ends of `inner` belong to open ends.
+
+    At an open end it reaches so far that its last nodes only stand in for infinity. A heavy tail may leave a
+    speck of mass there, as on the whole line it would send one to infinity. The density leaves those nodes
+    out.
+    """
+
+    inner: Floats
+
+    def __post_init__(self) -> None:
+        if self.inner.size != 2:
+            raise ValueError("inner must hold the two ends of the domain")
+
+    def shown(self, fit: Fit) -> slice:
+        """Beyond `inner`: as far as f has mass that counts, and no farther than where it is lowest."""
+        nodes, log_f, (low, high) = self.nodes, fit.log_density(), self.inner
+        return slice(nodes.size - _reach(-nodes[::-1], log_f[::-1], -low), _reach(nodes, log_f, high))
+
+    def curve(self, law: Law) -> tuple[Floats, Floats]:
+        return law.curve()
+
+
+def grid_for(problem: Problem, nodes: Floats) -> Grid:
+    """The grid with these `nodes` on the problem's domain, continued at its open ends."""
+    if not any(problem.open_ends[0]):
+        return Grid(nodes)
+    return OpenGrid(with_open_ends(nodes, *problem.open_ends[0]), nodes[[0, -1]])
+
+
+def _reach(nodes: Floats, log_f: Floats, high: float) -> int:
+    last = max(int(nodes.searchsorted(high)), 1)
+    if last >= nodes.size - 1:
+        return nodes.size
+    stops = log_f[last:-1] + np.log(nodes[last + 1 :] - nodes[last:-1]) < math.log(NEGLIGIBLE)
+    lowest = int(log_f[last:].argmin())
+    return last + 1 + (min(int(stops.argmax()), lowest) if stops.any() else lowest)

@@ -6,8 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import Delaunay, QhullError
 
-from rdens.numerics.algebra.cones import HessianCones
-from rdens.numerics.algebra.operators import Operator
+from rdens.numerics.algebra.operators import HessianCones, Operator
 from rdens.numerics.arrays import Flags, Floats, Indices
 from rdens.problem.convex import Problem
 from rdens.problem.regularizers.terms import CONVEX, Term

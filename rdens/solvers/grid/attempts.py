@@ -9,7 +9,7 @@ import numpy as np
 
 from rdens.numerics.arrays import Floats
 from rdens.numerics.family import RenyiFamily, box_coxes
-from rdens.numerics.line.grid_operator import GridOperator
+from rdens.numerics.line.differences import GridOperator
 from rdens.problem.convex import Problem
 from rdens.problem.regularizers.terms import Term, price_factor
 from rdens.problem.spaces.base import Fit, Report

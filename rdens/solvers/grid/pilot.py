@@ -9,7 +9,7 @@ import numpy as np
 
 from rdens.numerics.arrays import Floats, kernel
 from rdens.numerics.family import box_coxes, log_drops
-from rdens.numerics.line.bisection import locate
+from rdens.numerics.line.binning import locate
 from rdens.numerics.line.differences import ROW_ROUNDING
 from rdens.numerics.line.integrals import interpolate
 from rdens.problem.spaces.base import Fit

@@ -8,7 +8,7 @@ import numpy as np
 from rdens.errors import NoSolutionError
 from rdens.numerics.arrays import Floats
 from rdens.numerics.family import RenyiFamily, anchor
-from rdens.numerics.line.grid_operator import GridOperator
+from rdens.numerics.line.differences import GridOperator
 from rdens.problem.convex import Problem
 from rdens.problem.regularizers.terms import Priced, Term
 from rdens.problem.spaces.base import Fit, Report

@@ -14,7 +14,7 @@ from rdens.numerics.mesh.meshes import Mesh
 from rdens.numerics.mesh.simplex_integrals import anchored, log_power_mean
 from rdens.problem.convex import Problem
 from rdens.problem.spaces.base import Fit
-from rdens.problem.spaces.triangulation import Triangulation
+from rdens.problem.spaces.simplicial import Triangulation
 from rdens.solvers.interior_point import JUMP, interior_point
 from rdens.solvers.mesh_system import MeshSystem
 

@@ -14,11 +14,10 @@ from rdens.numerics.progress import progress_bar
 from rdens.problem.convex import Problem
 from rdens.problem.spaces.base import Fit
 from rdens.problem.spaces.proof import Proof
-from rdens.problem.spaces.triangulation import Triangulation
-from rdens.solvers.remesh.descent import Descent
+from rdens.problem.spaces.simplicial import Triangulation
+from rdens.solvers.remesh.descent import Descent, Schedule
 from rdens.solvers.remesh.nodes import RadialCloud
 from rdens.solvers.remesh.pooling import pool
-from rdens.solvers.remesh.schedule import Schedule
 from rdens.solvers.remesh.tally import Tally, balance
 
 MOST_ENTRIES = 2e7  # of a stage's Hessians, for another to follow; the last then take under 500 MB

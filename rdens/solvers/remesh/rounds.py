@@ -21,12 +21,11 @@ from rdens.numerics.mesh.frame import magnification
 from rdens.numerics.progress import progress_bar
 from rdens.problem.convex import Problem
 from rdens.problem.spaces.base import NATIVE_TOL, Fit, Report
-from rdens.problem.spaces.triangulation import Triangulation
+from rdens.problem.spaces.simplicial import Triangulation
 from rdens.solvers.options import SAFETY, Options
-from rdens.solvers.remesh.descent import Descent
+from rdens.solvers.remesh.descent import Descent, Schedule
 from rdens.solvers.remesh.nodes import MeshFit, RadialCloud, Round
 from rdens.solvers.remesh.pooling import pool
-from rdens.solvers.remesh.schedule import Schedule
 
 MAX_ROUNDS = 1000  # ten times what the most awkward samples have needed
 COLD, DECAY = 0.03, 0.3  # the highest level, and its fastest fall in a round

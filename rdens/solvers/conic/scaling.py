@@ -1,4 +1,4 @@
-"""The finite-difference scheme in the plane, scaled for cvxpy."""
+"""Grid problems, scaled for cvxpy: on the line, and the finite-difference scheme in the plane."""
 
 import math
 from typing import cast
@@ -12,9 +12,13 @@ from rdens.numerics.mesh.frame import magnification
 from rdens.problem.convex import Problem
 from rdens.problem.regularizers import Concave
 from rdens.problem.spaces.base import Fit
+from rdens.problem.spaces.grid import Grid
 from rdens.problem.spaces.hessians import BinnedHessians, HessianLattice
 from rdens.problem.spaces.simplicial import Simplicial
 from rdens.solvers.conic.program import Block, Program, g_sizes
+from rdens.solvers.grid.attempts import solve_on_grid
+from rdens.solvers.grid.pilot import flattened, pilot_drops
+from rdens.solvers.grid.stated import GridProblem
 from rdens.solvers.options import Options
 from rdens.solvers.remesh.rounds import solve_by_remeshing
 
@@ -22,6 +26,22 @@ LOWEST_PILOT = 0.03  # for alpha >= 1, whose tails on a grid can be far above th
 DEEPEST_PILOT = 30.0  # in log f: a conic solver resolves nothing further down
 LIGHTEST_NODE = 1e-6  # lighter weights only slow the pilot
 PILOT_ALPHAS = 0.6, 1.0  # between these, re-meshing is quick and meets no atom
+
+
+def solve_line(problem: Problem, space: Grid, options: Options, lam: float | None) -> Fit:
+    stated = GridProblem.of(problem, space, lam)
+    if not stated.terms:  # it has a closed form
+        return solve_on_grid(problem, space, options, lam)
+    pilot, blocks = np.exp(-flattened(stated, pilot_drops(stated))), []
+    for term, operator in zip(stated.terms, stated.operators, strict=True):
+        matrix, shares = operator.matrix(), operator.spans * stated.unit / operator.reaches
+        jump_sizes = abs(matrix) @ g_sizes(problem.family, pilot) * np.sqrt(shares)
+        blocks.append(Block(term, matrix, jump_sizes, operator.typical_h))
+    answer = Program(problem.family, stated.grid.weights, stated.widths, pilot, blocks).solve(options)
+    with np.errstate(all="ignore"):  # a failed solve may hold anything; the certificate judges it
+        if (implied := stated.terms[-1].multiplier(answer.h[-stated.operators[-1].size :])) is not None:
+            stated.lam = implied
+        return stated.fit(*answer)
 
 
 def solve_plane(problem: Problem, space: HessianLattice, options: Options, lam: None = None) -> Fit:
