@@ -16,8 +16,7 @@ from rdens.numerics.line.auto_grid import LEVELS, graded_nodes, with_nodes, with
 from rdens.numerics.line.binning import trapezoid_widths
 from rdens.problem.convex import MAX_NODES, Problem
 from rdens.problem.spaces.base import Fit
-from rdens.problem.spaces.grid import Grid
-from rdens.problem.spaces.open_grid import grid_for
+from rdens.problem.spaces.grid import Grid, grid_for
 from rdens.solvers.options import Options
 from rdens.solvers.table import is_gridless, solve
 

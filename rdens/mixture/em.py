@@ -15,8 +15,7 @@ from rdens.laws.law import Law
 from rdens.laws.mixed import posteriors_of
 from rdens.mixture.estimate import MixtureEstimate
 from rdens.mixture.groups import is_solid, least_size
-from rdens.mixture.repairs import props
-from rdens.mixture.start import Start
+from rdens.mixture.start import Start, props
 from rdens.numerics.arrays import Floats
 from rdens.problem.spaces.base import Fit
 from rdens.problem.statement import Statement
