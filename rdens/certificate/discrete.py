@@ -34,21 +34,18 @@ def measure(problem: Problem, fit: Fit) -> Measures:
     # In terms of u, both objectives hold the same integral of Psi, which is left out here.
     gap = _beyond_rounding(data_side - (integrals.mean_u - conjugate), parts)
     # Where alpha < 1 the tails can dominate the objective, so the gap must be small in log f too.
-    in_log_units = sum(
-        part.operator.in_log_units(part.term.slacks(part.jumps, part.h), bases) for part in parts
-    )
+    slacks = ((part.operator, part.term.slacks(part.jumps, part.h)) for part in parts)
+    in_log_units = sum(operator.in_log_units(by_row, bases) for operator, by_row in slacks)
 
     residuals, rounding = discrete.weights - masses, np.zeros(u.size)
     for part in parts:
         moved, error = part.operator.transposed(part.h)
         residuals, rounding = residuals - moved, rounding + error
-    return Measures(
-        *objectives(family, fit.unit, integrals, data_side, conjugate),
-        max(gap / integrals.power, in_log_units) if integrals.power > 0 else math.nan,
-        float(sum(_violation(part, u, bases) for part in parts)),
-        discrete.imbalance(residuals, rounding, u, integrals.power),
-        discrete.sure_gain(fit),
-    )
+    relative_gap = max(gap / integrals.power, in_log_units) if integrals.power > 0 else math.nan
+    primal, dual = objectives(family, fit.unit, integrals, data_side, conjugate)
+    violation = float(sum(_violation(part, u, bases) for part in parts))
+    imbalance = discrete.imbalance(residuals, rounding, u, integrals.power)
+    return Measures(primal, dual, relative_gap, violation, imbalance, discrete.sure_gain(fit))
 
 
 def _beyond_rounding(gap: float, parts: list[TermAtFit]) -> float:

@@ -11,7 +11,6 @@ from rdens.certificate.measures import FAILED, Integrals, Measures, objectives
 from rdens.numerics.arrays import Floats, Indices, kernel
 from rdens.numerics.line.integrals import MASS, interpolate, knot_integrals
 from rdens.numerics.line.tents import (
-    Runs,
     coarse_cells,
     data_masses,
     doubtful_cells,
@@ -25,11 +24,9 @@ from rdens.problem.spaces.base import Fit
 
 
 def measure(problem: Problem, fit: Fit) -> Measures:
-    x, w = problem.sample.distinct
-    nodes = fit.space.nodes
-    mass, mean_u, power, data_mean, bend, excess = _measure(
-        x, w, nodes, x.searchsorted(nodes), fit.u, fit.rho, fit.unit
-    )
+    (x, w), nodes = problem.sample.distinct, fit.space.nodes
+    knots = x.searchsorted(nodes)
+    mass, mean_u, power, data_mean, bend, excess = _measure(x, w, nodes, knots, fit.u, fit.rho, fit.unit)
     if not power > 0 or problem.family.alpha <= 0:
         return FAILED
     primal, dual = objectives(problem.family, fit.unit, Integrals(mass, mean_u, power), data_mean, 0.0)
@@ -63,7 +60,7 @@ def _measure(
     """The integrals of f, f u and f^alpha; the data's mean of u; and the two infeasibilities."""
     if not _spans_data(x, knots, nodes):
         return math.nan, math.nan, math.nan, math.nan, math.inf, math.inf
-    cells: Runs = coarse_cells(x, w, knots)
+    cells = coarse_cells(x, w, knots)
     places = places_of(knots, cells.ends)
     data, fitted = data_masses(cells.points, cells.masses, places), np.empty((u.size + 1, 3))
     power = knot_integrals(nodes, u, rho, unit, fitted)

@@ -50,10 +50,8 @@ def _axes(problem: Problem) -> tuple[Floats, ...]:
         return problem.given_nodes()
     cloud, size = unrounded(problem.sample), problem.sample.effective_size
     columns = np.sort(cloud.places[even_picks(cloud.weights, PICKS)].T)
-    return tuple(
-        axis_nodes(values, size, ends, cells_for(size), step)
-        for values, ends, step in zip(columns, problem.domain, rounding_steps(problem.sample), strict=True)
-    )
+    axes = zip(columns, problem.domain, rounding_steps(problem.sample), strict=True)
+    return tuple(axis_nodes(values, size, ends, cells_for(size), step) for values, ends, step in axes)
 
 
 def path_options(problem: Problem, start: Fit | None) -> Options:

@@ -26,10 +26,10 @@ BETTER = 0.95  # an added component must cut the misfit to this share, which is 
 CORE = 0.8  # a new component's share of the points that it starts on; the rest lets the old one span them
 CENTRES = 12  # tried for it, at even quantiles
 
+Advance = Callable[[str], None]  # moves the progress bar on, with a note
 
-def fit_mixture(
-    em: EM, count: int | None, rng: np.random.Generator, advance: Callable[[str], None]
-) -> MixtureEstimate:
+
+def fit_mixture(em: EM, count: int | None, rng: np.random.Generator, advance: Advance) -> MixtureEstimate:
     """From the first start at which no component collapses. A `count` of None is left to the data."""
     failure: Exception = NoSolutionError(
         "From every start, a component collapsed onto a few points or a plane. "
@@ -47,9 +47,7 @@ def fit_mixture(
     raise failure
 
 
-def _repaired(
-    em: EM, found: MixtureEstimate, rng: np.random.Generator, advance: Callable[[str], None]
-) -> MixtureEstimate:
+def _repaired(em: EM, found: MixtureEstimate, rng: np.random.Generator, advance: Advance) -> MixtureEstimate:
     """Add components for as long as the mixture fits badly, and each makes it fit better."""
     for _ in range(MOST_ADDED):
         if not (found.misfit.rejected and found.misfit.distance > POOR_FIT):

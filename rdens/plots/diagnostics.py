@@ -7,7 +7,7 @@ import numpy as np
 from rdens.numerics.arrays import Floats
 from rdens.plots.layout.view import NEARBY
 from rdens.plots.line_data import thinned
-from rdens.plots.picture.canvas import DATA_COLOUR, Canvas, name_axes
+from rdens.plots.picture.canvas import DATA_COLOUR, Canvas, Style, name_axes
 from rdens.plots.picture.curve import draw_line
 
 NEGLIGIBLE = 1e-9  # of the density's peak: below it the transform is so large that it would flatten the rest
@@ -75,9 +75,7 @@ def _string_in_tube(res: Any, canvas: Canvas, lam: float) -> None:
     name_axes(ax, _scaled_name(res), "distribution function")
 
 
-def _draw_near_data(
-    res: Any, ax: Any, x: Floats, y: Floats, style: dict[str, Any], highest: float = np.inf
-) -> None:
+def _draw_near_data(res: Any, ax: Any, x: Floats, y: Floats, style: Style, highest: float = np.inf) -> None:
     """Draw the whole line, but frame only its part near the data and below `highest`."""
     least, greatest = res._statement.scaled.extent[0]
     reach = NEARBY * (greatest - least)

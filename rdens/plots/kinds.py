@@ -5,7 +5,7 @@ from typing import Any
 
 from rdens.numerics.checks import check_choice
 from rdens.plots import diagnostics, mixture, multivariate, univariate
-from rdens.plots.picture.canvas import Canvas, new_axes
+from rdens.plots.picture.canvas import Canvas, Style, new_axes
 
 Kinds = Mapping[str, Callable[..., None]]
 
@@ -16,7 +16,7 @@ BANDED = ("density", "cdf", "sf")
 
 
 def draw(
-    res: Any, kind: str | None, ax: Any, level: float | None, style: dict[str, Any], log: str | None = None
+    res: Any, kind: str | None, ax: Any, level: float | None, style: Style, log: str | None = None
 ) -> Any:
     """Draw a single fit, and return the axes."""
     kinds = LINE_KINDS if res.ndim == 1 else PLANE_KINDS
@@ -30,7 +30,7 @@ def draw(
     return canvas.ax
 
 
-def draw_mixture(res: Any, kind: str | None, ax: Any, style: dict[str, Any], log: str | None) -> Any:
+def draw_mixture(res: Any, kind: str | None, ax: Any, style: Style, log: str | None) -> Any:
     """Draw a mixture, and return the axes."""
     kinds: Kinds = mixture.LINE_KINDS if res.ndim == 1 else mixture.PLANE_KINDS
     kind, canvas = _named(kind, kinds), Canvas.on(ax, log, style, res.ndim)

@@ -10,12 +10,12 @@ from rdens.laws.law import UnivariateLaw
 from rdens.numerics.arrays import Floats
 from rdens.plots import univariate
 from rdens.plots.multivariate import columns_of, draw_dots, draw_margin, draw_marginals, marginal_of, views_of
-from rdens.plots.picture.canvas import Canvas, percent
+from rdens.plots.picture.canvas import Canvas, Style, percent
 from rdens.plots.picture.contour_lines import draw_contours
 from rdens.plots.picture.curve import draw_line
 
 CONTENTS = np.array([0.9, 0.5])  # fewer contours than for one fit, since components overlap
-WHOLE: dict[str, Any] = {"color": "k", "lw": 1, "ls": "--", "zorder": 3, "label": "mixture"}
+WHOLE: Style = {"color": "k", "lw": 1, "ls": "--", "zorder": 3, "label": "mixture"}
 
 
 def density(res: Any, canvas: Canvas) -> None:
@@ -67,7 +67,7 @@ def _keys(points: Floats) -> Any:
     return points[:, 0] + 1j * points[:, 1]
 
 
-def _look(k: int, weight: float) -> dict[str, Any]:
+def _look(k: int, weight: float) -> Style:
     return {"color": f"C{k}", "label": f"component {k}: {percent(weight)}"}
 
 

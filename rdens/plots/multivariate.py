@@ -15,7 +15,7 @@ from rdens.plots.layout.contours import Views, edge_of
 from rdens.plots.layout.histogram import LineData
 from rdens.plots.line_data import MOST_POINTS
 from rdens.plots.picture.axes import log_heights, view_of
-from rdens.plots.picture.canvas import DATA_COLOUR, Canvas, limits_kept, name_axes, note
+from rdens.plots.picture.canvas import DATA_COLOUR, Canvas, Style, limits_kept, name_axes, note
 from rdens.plots.picture.contour_lines import draw_contours, plane_views
 from rdens.plots.picture.curve import draw_curve, frame_heights
 from rdens.plots.picture.pairs import DrawPanel, draw_pairs
@@ -96,9 +96,7 @@ def views_of(canvas: Canvas, sample: Sample) -> Views:
     return plane_views(canvas, [_line_data(sample, axis).quantiles for axis in (0, 1)])
 
 
-def draw_margin(
-    panel: Canvas, sample: Sample, parts: list[tuple[UnivariateLaw, float, dict[str, Any]]]
-) -> None:
+def draw_margin(panel: Canvas, sample: Sample, parts: list[tuple[UnivariateLaw, float, Style]]) -> None:
     """A panel on the diagonal: a histogram under some laws, each with its weight and style."""
     data = LineData(sample, sample)
     view = view_of(panel, "x", data.quantiles)
@@ -144,7 +142,7 @@ def _line_data(sample: Sample, axis: int) -> LineData:
     return LineData(column, column)
 
 
-def _draw_surface(ax: Any, law: Law, views: Views, style: dict[str, Any]) -> None:
+def _draw_surface(ax: Any, law: Law, views: Views, style: Style) -> None:
     """The density as a solid: its graph, and a wall down to 0 where its support ends.
 
     The facets lie on rays from the middle to the rim, so that the rim is exact and the wall is upright.

@@ -9,7 +9,7 @@ from matplotlib.colors import to_rgba
 from rdens.plots.layout.view import LEVELS
 from rdens.plots.line_data import NOTE_HEIGHT, draw_histogram, draw_steps, mark_hidden
 from rdens.plots.picture.axes import log_heights, view_of
-from rdens.plots.picture.canvas import Canvas, name_axes
+from rdens.plots.picture.canvas import Canvas, Style, name_axes
 from rdens.plots.picture.curve import draw_atoms, draw_curve, frame_heights
 from rdens.plots.univariate import data_of, draw_probability
 
@@ -18,7 +18,7 @@ HEIGHTS = {"density": "density", "cdf": "distribution function", "sf": "survival
 FAINT = 0.2  # the opacity of bars, through which another sample's can be seen
 
 
-def draw_samples(fits: Mapping[str, Any], kind: str, ax: Any, style: dict[str, Any], log: str | None) -> Any:
+def draw_samples(fits: Mapping[str, Any], kind: str, ax: Any, style: Style, log: str | None) -> Any:
     """The "density", "cdf" or "sf" of each labelled fit, in one colour with its data."""
     canvas = Canvas.on(ax, log, style)
     ax, samples = canvas.ax, [data_of(fit, with_atoms=kind != "density") for fit in fits.values()]
@@ -42,7 +42,7 @@ def draw_samples(fits: Mapping[str, Any], kind: str, ax: Any, style: dict[str, A
     return ax
 
 
-def draw_roc(comparison: Any, ax: Any, style: dict[str, Any]) -> Any:
+def draw_roc(comparison: Any, ax: Any, style: Style) -> Any:
     canvas, (first, second) = Canvas.on(ax, None, style), comparison.fits
     ax, even = canvas.ax, np.linspace(0, 1, ROC_POINTS)
     t = np.union1d(even, second.sf(first.isf(even)))

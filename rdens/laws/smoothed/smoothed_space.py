@@ -98,11 +98,10 @@ class SmoothedSpace(TabulatedLaw):
             return self
         if axes not in self._marginals:
             base, walls = self.base.marginal(axes), [self.walls[axis] for axis in axes]
-            self._marginals[axes] = (
-                SmoothedLine(base, float(self.sds[axes[0]]), walls[0])
-                if isinstance(base, PiecewiseLaw)
-                else SmoothedSpace(base, lower_root(self.root[list(axes)]), walls)
-            )
+            if isinstance(base, PiecewiseLaw):
+                self._marginals[axes] = SmoothedLine(base, float(self.sds[axes[0]]), walls[0])
+            else:
+                self._marginals[axes] = SmoothedSpace(base, lower_root(self.root[list(axes)]), walls)
         return self._marginals[axes]
 
     def conditional(self, given: dict[int, float]) -> Section | None:

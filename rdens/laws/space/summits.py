@@ -22,7 +22,7 @@ class SearchedLaw(Law):
     @abstractmethod
     def find_modes(self) -> Floats: ...
 
-    def mode(self) -> Floats:
+    def mode(self) -> Floats | float:
         return self.modes()[0]
 
     def modes(self) -> Floats:

@@ -10,6 +10,8 @@ import matplotlib.pyplot as plt
 DATA_COLOUR, BAR_COLOUR, NOTE_COLOUR = "0.4", "0.86", "0.25"
 PANEL_INCHES = 1.7  # the side of a panel in a pairs plot, which leaves room for three tick labels
 
+Style = dict[str, Any]  # matplotlib's keywords
+
 
 @dataclass(frozen=True)
 class Canvas:
@@ -20,11 +22,11 @@ class Canvas:
 
     ax: Any
     log: str | None
-    style: dict[str, Any]
+    style: Style
     blank: bool
 
     @classmethod
-    def on(cls, ax: Any, log: str | None, style: dict[str, Any], ndim: int = 1) -> "Canvas":
+    def on(cls, ax: Any, log: str | None, style: Style, ndim: int = 1) -> "Canvas":
         """The canvas on `ax`, or on a new figure that suits this many dimensions."""
         if log not in (None, "", "x", "y", "xy"):
             raise ValueError(f'log must be "x", "y", "xy", "" for neither, or None to choose; got {log!r}.')

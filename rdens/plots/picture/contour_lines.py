@@ -11,7 +11,7 @@ from rdens.laws.law import Law
 from rdens.numerics.arrays import Floats
 from rdens.plots.layout.contours import CONTENTS, Views, edge_of, lattice, region_heights, round_heights
 from rdens.plots.picture.axes import view_of
-from rdens.plots.picture.canvas import Canvas, limits_kept, percent
+from rdens.plots.picture.canvas import Canvas, Style, limits_kept, percent
 
 EDGE_STEPS = 30  # points on each side of the edge, which bends on a logarithmic axis
 LABEL_SIZE = 8
@@ -26,13 +26,7 @@ def plane_views(canvas: Canvas, quantiles: Sequence[Floats]) -> Views:
 
 
 def draw_contours(
-    ax: Any,
-    law: Law,
-    views: Views,
-    style: dict[str, Any],
-    *,
-    contents: Floats = CONTENTS,
-    decades: float | None = None,
+    ax: Any, law: Law, views: Views, style: Style, contents: Floats = CONTENTS, decades: float | None = None
 ) -> None:
     """Contours around the highest-density regions, each labelled with its probability.
 
@@ -57,7 +51,7 @@ def draw_contours(
 
 
 def _draw_labelled(
-    ax: Any, x: Floats, y: Floats, f: Floats, style: dict[str, Any], names: dict[float, str] | None
+    ax: Any, x: Floats, y: Floats, f: Floats, style: Style, names: dict[float, str] | None
 ) -> None:
     with limits_kept(ax):
         contours = ax.contour(x, y, f, **style)

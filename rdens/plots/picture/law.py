@@ -5,13 +5,13 @@ from typing import Any, cast
 from rdens.laws.law import Law, UnivariateLaw
 from rdens.plots.layout.view import law_quantiles
 from rdens.plots.picture.axes import log_heights
-from rdens.plots.picture.canvas import Canvas, name_axes
+from rdens.plots.picture.canvas import Canvas, Style, name_axes
 from rdens.plots.picture.contour_lines import draw_contours, plane_views
 from rdens.plots.picture.curve import draw_atoms, draw_curve, frame_heights, line_view
 from rdens.plots.picture.pairs import draw_pairs
 
 
-def draw_density(law: Law, names: tuple[str, ...], ax: Any, style: dict[str, Any], log: str | None) -> Any:
+def draw_density(law: Law, names: tuple[str, ...], ax: Any, style: Style, log: str | None) -> Any:
     """A curve, contours or, above two dimensions, a pairs plot of the marginals."""
     canvas = Canvas.on(ax, log, style, law.ndim)
     if law.ndim > 2:

@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib import ticker
 
-from rdens.plots.picture.canvas import Canvas, name_axes
+from rdens.plots.picture.canvas import Canvas, Style, name_axes
 
 GAP = 0.1  # between panels, as a share of one
 CONTOUR_ONLY = {"levels", "cmap", "colors", "linewidths", "linestyles"}  # styles that a curve does not take
@@ -37,7 +37,7 @@ def draw_pairs(canvas: Canvas, names: tuple[str, ...], draw: DrawPanel) -> None:
         _label(panel, row, column, names)
 
 
-def _style_for(style: dict[str, Any], ndim: int) -> dict[str, Any]:
+def _style_for(style: Style, ndim: int) -> Style:
     if ndim == 2:
         kept = CONTOUR_ONLY | SHARED
         return {"linewidths": 0.8} | {key: value for key, value in style.items() if key in kept}

@@ -9,7 +9,6 @@ import numpy as np
 from rdens.numerics.arrays import Floats, Indices, kernel
 from rdens.numerics.line.integrals import MASS, interpolate, knot_integrals
 from rdens.numerics.line.tents import (
-    Runs,
     coarse_cells,
     doubtful_cells,
     places_of,
@@ -104,7 +103,7 @@ def _gather(values: np.ndarray, places: Indices) -> np.ndarray:
 def _active_set(
     x: Floats, w: Floats, knots: Indices, u: Floats, rho: float, goal: float, maxiter: int
 ) -> tuple[Floats, Floats, float, int]:
-    cells: Runs = coarse_cells(x, w, knots)
+    cells = coarse_cells(x, w, knots)
     places = places_of(knots, cells.ends)
     # The unit that gives the starting density a mass of 1.
     span, fitted, unit = x[-1] - x[0], np.empty((u.size + 1, 3)), 0.0
