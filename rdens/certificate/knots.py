@@ -9,10 +9,8 @@ import numpy as np
 
 from rdens.certificate.measures import FAILED, Integrals, Measures, objectives
 from rdens.numerics.arrays import Floats, Indices, kernel
-from rdens.numerics.line.integrals import MASS, knot_integrals
-from rdens.numerics.line.minorants import concavity
+from rdens.numerics.line.integrals import MASS, interpolate, knot_integrals
 from rdens.numerics.line.tents import (
-    Runs,
     coarse_cells,
     data_masses,
     doubtful_cells,
@@ -26,11 +24,9 @@ from rdens.problem.spaces.base import Fit
 
 
 def measure(problem: Problem, fit: Fit) -> Measures:
-    x, w = problem.sample.distinct
-    nodes = fit.space.nodes
-    mass, mean_u, power, data_mean, bend, excess = _measure(
-        x, w, nodes, x.searchsorted(nodes), fit.u, fit.rho, fit.unit
-    )
+    (x, w), nodes = problem.sample.distinct, fit.space.nodes
+    knots = x.searchsorted(nodes)
+    mass, mean_u, power, data_mean, bend, excess = _measure(x, w, nodes, knots, fit.u, fit.rho, fit.unit)
     if not power > 0 or problem.family.alpha <= 0:
         return FAILED
     primal, dual = objectives(problem.family, fit.unit, Integrals(mass, mean_u, power), data_mean, 0.0)
@@ -64,7 +60,7 @@ def _measure(
     """The integrals of f, f u and f^alpha; the data's mean of u; and the two infeasibilities."""
     if not _spans_data(x, knots, nodes):
         return math.nan, math.nan, math.nan, math.nan, math.inf, math.inf
-    cells: Runs = coarse_cells(x, w, knots)
+    cells = coarse_cells(x, w, knots)
     places = places_of(knots, cells.ends)
     data, fitted = data_masses(cells.points, cells.masses, places), np.empty((u.size + 1, 3))
     power = knot_integrals(nodes, u, rho, unit, fitted)
@@ -84,4 +80,25 @@ def _measure(
         places = places_of(knots, cells.ends)
     for j in range(tents.size):
         excess = max(excess, tents[j])
-    return mass, mean_u, power, data_mean, concavity(nodes, u), excess
+    return mass, mean_u, power, data_mean, _concavity(nodes, u), excess
+
+
+@kernel
+def _concavity(nodes: Floats, u: Floats) -> float:
+    """The most by which u, relative to 1 + abs(u), lies above its greatest convex minorant."""
+    corners, count = np.empty(u.size, np.int64), 0
+    for j in range(u.size):
+        while count > 1:
+            a, b = corners[count - 2], corners[count - 1]
+            if u[b] < interpolate(nodes[b], nodes[a], nodes[j], u[a], u[j]):
+                break
+            count -= 1
+        corners[count] = j
+        count += 1
+    worst = 0.0
+    for k in range(count - 1):
+        a, b = corners[k], corners[k + 1]
+        for j in range(a + 1, b):
+            below = interpolate(nodes[j], nodes[a], nodes[b], u[a], u[b])
+            worst = max(worst, (u[j] - below) / (1.0 + abs(u[j])))
+    return worst

@@ -41,9 +41,23 @@ def starts(sample: Sample, count: int | None, rng: np.random.Generator) -> Itera
         yield Start(totals / totals.sum(axis=0), propped)
 
 
-def posteriors_of(joint: Floats) -> Floats:
-    """From log weights times densities, a row for each component; equal where every density is 0."""
-    return special.softmax(np.where((joint == -np.inf).all(axis=0), 0.0, joint), axis=0)
+def props(sample: Sample, start: Start) -> Floats:
+    """The least posterior of each component at each distinct point.
+
+    A propped one gets a few observations' worth of the points nearest to its heaviest, enough to fill the
+    space, so that it cannot collapse.
+    """
+    points, weights = sample.distinct
+    rows, counts = points.reshape(len(points), -1), weights * sample.effective_size
+    floors, least = np.zeros(start.posteriors.shape), least_size(sample.ndim)
+    for k in start.propped:
+        z = rounded(rows, counts)
+        nearest = distances_from(z, z[np.argmax(start.posteriors[k] * counts)]).argsort(kind="stable")[1:]
+        size = counts[nearest].cumsum().searchsorted(2 * least) + 1
+        while size < nearest.size and not is_solid(rows[nearest[:size]], counts[nearest[:size]]):
+            size *= 2
+        floors[k, nearest[:size]] = min(least / counts[nearest[:size]].sum(), 0.5)
+    return floors
 
 
 def _on_copies(cloud: Cloud, count: int | None, rng: np.random.Generator) -> Iterator[Start]:
@@ -92,9 +106,8 @@ def _completed(cloud: Cloud, groups: list[Indices]) -> list[Indices]:
 
 def _gaussian_joint(cloud: Cloud, groups: list[Indices]) -> Floats:
     _, points, counts = cloud
-    return np.array(
-        [math.log(counts[g].sum()) + gaussian_log_density(points, points[g], counts[g]) for g in groups]
-    )
+    logs = [math.log(counts[g].sum()) + gaussian_log_density(points, points[g], counts[g]) for g in groups]
+    return np.array(logs)
 
 
 def _subdivided(
@@ -109,10 +122,9 @@ def _subdivided(
     chosen = [divide(cloud.spread[group], cloud.counts[group], 1, rng) for group in groups]
     offers: dict[int, Division] = {}
     for _ in range(count - len(groups)):
-        offers = {
-            k: offers.get(k) or best(group, len(chosen[k].posteriors) + 1) for k, group in enumerate(groups)
-        }
-        k = max(offers, key=lambda k: offers[k].log_likelihood - chosen[k].log_likelihood)
+        for k, group in enumerate(groups):
+            offers[k] = offers.get(k) or best(group, len(chosen[k].posteriors) + 1)
+        k = max(sorted(offers), key=lambda k: offers[k].log_likelihood - chosen[k].log_likelihood)
         chosen[k] = offers.pop(k)
     rows = []
     for group, (_, shares) in zip(groups, chosen, strict=True):

@@ -98,11 +98,10 @@ class SmoothedSpace(TabulatedLaw):
             return self
         if axes not in self._marginals:
             base, walls = self.base.marginal(axes), [self.walls[axis] for axis in axes]
-            self._marginals[axes] = (
-                SmoothedLine(base, float(self.sds[axes[0]]), walls[0])
-                if isinstance(base, PiecewiseLaw)
-                else SmoothedSpace(base, lower_root(self.root[list(axes)]), walls)
-            )
+            if isinstance(base, PiecewiseLaw):
+                self._marginals[axes] = SmoothedLine(base, float(self.sds[axes[0]]), walls[0])
+            else:
+                self._marginals[axes] = SmoothedSpace(base, lower_root(self.root[list(axes)]), walls)
         return self._marginals[axes]
 
     def conditional(self, given: dict[int, float]) -> Section | None:
@@ -122,9 +121,8 @@ class SmoothedSpace(TabulatedLaw):
         x = self._line_through(point, axis)
         if not (top := self.logpdf(embed(x, free, point)).max()) > -math.inf:
             return None
-        line = tabulate_line(
-            lambda x: self.logpdf(embed(x, free, point)) - top, x, LINE_ACCURACY[self.ndim == 2]
-        )
+        accuracy = LINE_ACCURACY[self.ndim == 2]
+        line = tabulate_line(lambda x: self.logpdf(embed(x, free, point)) - top, x, accuracy)
         return Section(line, top + math.log(line.mass))
 
     def _line_through(self, point: Floats, axis: int) -> Floats:
@@ -161,9 +159,8 @@ class SmoothedSlice(TabulatedLaw):
         order = [*fixed, *self.free]
         root = lower_root(whole.root[order])
         draws = whole.base.sample(MANY_DRAWS, np.random.default_rng(0))
-        images = box_images(
-            [whole.walls[k] for k in fixed], self.point[None, fixed], REACH * whole.sds[fixed]
-        )
+        walls = [whole.walls[k] for k in fixed]
+        images = box_images(walls, self.point[None, fixed], REACH * whole.sds[fixed])
         noise = np.hstack([np.linalg.solve(root[:count, :count], (at - draws[:, fixed]).T) for at in images])
         weights = special.softmax(-0.5 * (noise**2).sum(axis=0))
         if 1 / (weights @ weights) < LEAST_DRAWS:
@@ -210,9 +207,8 @@ class SmoothedSlice(TabulatedLaw):
         return section.law
 
     def conditional(self, given: dict[int, float]) -> Section | None:
-        section = self.whole.conditional(
-            self.given | {self.free[axis]: value for axis, value in given.items()}
-        )
+        fixed = {self.free[axis]: value for axis, value in given.items()}
+        section = self.whole.conditional(self.given | fixed)
         return section and Section(section.law, section.log_density - self.log_density)
 
 

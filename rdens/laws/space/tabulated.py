@@ -9,9 +9,9 @@ import numpy as np
 from scipy import optimize, special
 from scipy.spatial import Delaunay
 
-from rdens.laws.law import Law
 from rdens.laws.line.piecewise import PiecewiseLaw
 from rdens.laws.space.simplices import Simplices
+from rdens.laws.space.summits import SearchedLaw
 from rdens.numerics.arrays import Floats, Indices
 from rdens.numerics.mesh.frame import magnification, restore, robust_frame, standardise
 from rdens.numerics.mesh.meshes import shapes
@@ -23,23 +23,6 @@ QUARTERS = [[0, 4, 5], [1, 5, 3], [2, 3, 4], [3, 4, 5]]  # of a triangle's three
 # Above two dimensions, integrals of the density are averages over draws. Where only DRAWS are affordable,
 # they are thinned evenly from more, in order of their distance from the centre, which lessens the error.
 DRAWS, THINNING = 20_000, 20
-
-
-class SearchedLaw(Law):
-    """A law whose modes take a search, which is made once."""
-
-    @abstractmethod
-    def find_modes(self) -> Floats: ...
-
-    def mode(self) -> Floats:
-        return self.modes()[0]
-
-    def modes(self) -> Floats:
-        return self._modes.copy()
-
-    @cached_property
-    def _modes(self) -> Floats:
-        return self.find_modes()
 
 
 class TabulatedLaw(SearchedLaw):
@@ -75,9 +58,8 @@ class TabulatedLaw(SearchedLaw):
             return self.cells.entropy(order)
         if order == 1:
             return -float(self._heights.mean())
-        return float(special.logsumexp((order - 1) * self._heights) - math.log(self._heights.size)) / (
-            1 - order
-        )
+        log_mean = special.logsumexp((order - 1) * self._heights) - math.log(self._heights.size)
+        return float(log_mean) / (1 - order)
 
     def find_modes(self) -> Floats:
         frame = robust_frame(self.sample(FIRST_NODES, np.random.default_rng(0)))
@@ -144,17 +126,13 @@ def tabulate_plane(logpdf: Callable[[Floats], Floats], landmarks: Floats) -> Sim
         sizes = np.vstack((sizes, np.column_stack((areas * weights / 4, areas * sag)).repeat(4, axis=0)))
         if len(finished) < TRIANGLES:
             split = np.argsort(-sizes[:, 1])[: len(finished) // 8]
-            cells, finished, sizes = (
-                finished[split],
-                np.delete(finished, split, 0),
-                np.delete(sizes, split, 0),
-            )
+            cells = finished[split]
+            finished, sizes = np.delete(finished, split, 0), np.delete(sizes, split, 0)
     peak = vertices[:, 2].max()
     log_unit = -top - math.log(peak)
     volumes = sizes[:, 0] * math.exp(-log_unit - math.log(magnification(frame)))
-    return Simplices(
-        restore(vertices[:, :2], frame), finished, 1 - vertices[:, 2] / peak, 1.0, volumes, log_unit
-    )
+    nodes, u = restore(vertices[:, :2], frame), 1 - vertices[:, 2] / peak
+    return Simplices(nodes, finished, u, 1.0, volumes, log_unit)
 
 
 def _with_middles(

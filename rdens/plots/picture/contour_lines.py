@@ -11,7 +11,7 @@ from rdens.laws.law import Law
 from rdens.numerics.arrays import Floats
 from rdens.plots.layout.contours import CONTENTS, Views, edge_of, lattice, region_heights, round_heights
 from rdens.plots.picture.axes import view_of
-from rdens.plots.picture.canvas import Canvas, limits_kept, percent
+from rdens.plots.picture.canvas import Canvas, Style, limits_kept, percent
 
 EDGE_STEPS = 30  # points on each side of the edge, which bends on a logarithmic axis
 LABEL_SIZE = 8
@@ -26,13 +26,7 @@ def plane_views(canvas: Canvas, quantiles: Sequence[Floats]) -> Views:
 
 
 def draw_contours(
-    ax: Any,
-    law: Law,
-    views: Views,
-    style: dict[str, Any],
-    *,
-    contents: Floats = CONTENTS,
-    decades: float | None = None,
+    ax: Any, law: Law, views: Views, style: Style, contents: Floats = CONTENTS, decades: float | None = None
 ) -> None:
     """Contours around the highest-density regions, each labelled with its probability.
 
@@ -46,7 +40,8 @@ def draw_contours(
         names = {height: percent(mass) for height, mass in region_heights(law, x, y, f, contents).items()}
         style = {"levels": list(names)} | style
     if not {"colors", "cmap"} & set(style):
-        style = {"colors": style.get("color", _next_colour(ax))} | style
+        drawn = sum(hasattr(artist, "levels") for artist in ax.collections)  # each set gets its own colour
+        style = {"colors": style.get("color", f"C{drawn}")} | style
     style = {"linewidths": 1.2} | {key: value for key, value in style.items() if key != "color"}
     if (edge := edge_of(law)) is not None:
         f = np.ma.masked_where((f == 0) & ~_inside(edge, x, y), f)
@@ -56,7 +51,7 @@ def draw_contours(
 
 
 def _draw_labelled(
-    ax: Any, x: Floats, y: Floats, f: Floats, style: dict[str, Any], names: dict[float, str] | None
+    ax: Any, x: Floats, y: Floats, f: Floats, style: Style, names: dict[float, str] | None
 ) -> None:
     with limits_kept(ax):
         contours = ax.contour(x, y, f, **style)
@@ -78,8 +73,3 @@ def _draw_edge(ax: Any, edge: Floats, colours: Any) -> None:
     steps = np.linspace(edge, np.roll(edge, -1, axis=0), EDGE_STEPS, axis=1).reshape(-1, 2)
     with limits_kept(ax):
         ax.plot(*steps.T, ":", color=colours if isinstance(colours, str) else "0.3", lw=0.9)
-
-
-def _next_colour(ax: Any) -> str:
-    """A colour of the cycle for each set of contours on the axes."""
-    return f"C{sum(hasattr(artist, 'levels') for artist in ax.collections)}"

@@ -1,6 +1,6 @@
 """A one-dimensional grid problem in the solvers' units."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from rdens.errors import NoSolutionError
 from rdens.numerics.arrays import Floats
 from rdens.numerics.family import RenyiFamily, anchor
-from rdens.numerics.line.grid_operator import GridOperator
+from rdens.numerics.line.differences import GridOperator
 from rdens.problem.convex import Problem
 from rdens.problem.regularizers.terms import Priced, Term
 from rdens.problem.spaces.base import Fit, Report
@@ -37,10 +37,6 @@ class GridProblem:
         terms = [term.on(operator, family, unit) for term, operator in zip(stated, operators, strict=True)]
         return cls(grid, family, unit, terms, operators, lam)
 
-    def at_alpha(self, alpha: float) -> Self:
-        """The same dual constraints under another entropy."""
-        return replace(self, family=RenyiFamily(alpha))
-
     @property
     def widths(self) -> Floats:
         return self.grid.widths / self.unit
@@ -59,9 +55,8 @@ class GridProblem:
         for operator in self.operators:
             multipliers[first : first + operator.size] *= np.float64(self.unit) ** (operator.order - 1)
             first += operator.size
-        return Fit(
-            self.grid.space, u, self.family.rho, float(self.unit / peak), report, multipliers, self.lam
-        )
+        unit = float(self.unit / peak)
+        return Fit(self.grid.space, u, self.family.rho, unit, report, multipliers, self.lam)
 
 
 def _check_bounded(grid: BinnedGrid, term: Term) -> None:

@@ -14,9 +14,8 @@ from rdens.numerics.algebra.banded import Factors, factorise, substitute
 from rdens.numerics.arrays import Floats, kernel, leaf_kernel
 from rdens.numerics.family import box_cox, box_coxes, height
 from rdens.numerics.line.differences import Differences, apply, apply_transpose, residual_size
-from rdens.numerics.line.grid_operator import GridOperator
-from rdens.problem.spaces.grid import BinnedGrid
 from rdens.solvers import interior_point as ipm
+from rdens.solvers.grid.stated import GridProblem
 
 # Rows of the table of nodes. SHARE is the part of the duality gap that the rows near a node are allowed.
 DATA, CELL, HEIGHT, BASE, RESIDUAL, ROUNDING, CURVATURE, NODE_SCALE, SHARE, MOVED, MOVED_ROUNDING = range(11)
@@ -43,21 +42,14 @@ class GridSystem:
     A quadratic penalty is the equation D u + `softness` h = 0.
     """
 
-    def __init__(
-        self,
-        grid: BinnedGrid,
-        rho: float,
-        operators: list[GridOperator],
-        typical_h: Floats,
-        softness: Floats | None,
-    ) -> None:
+    def __init__(self, stated: GridProblem, typical_h: Floats, softness: Floats | None) -> None:
+        grid, rho, operators = stated.grid, stated.family.rho, stated.operators
         self.rho, self.softness, last = rho, softness, operators[-1]
         self.origin = 1 / rho if abs(rho) > POLE_FROM else 0.0
         self.operators = tuple(operator.differences for operator in operators)
         self.count = sum(operator.size for operator in operators)
-        self.table = _tabulate(
-            grid.weights, grid.widths / last.length, last.sizes, last.differences, typical_h
-        )
+        cells = grid.widths / last.length
+        self.table = _tabulate(grid.weights, cells, last.sizes, last.differences, typical_h)
         self.rows = np.empty((4, grid.nodes.size * len(operators)))
         self.factors = Factors.empty(grid.nodes.size * (len(operators) + 1), 2 * len(operators) + 1)
 
@@ -66,9 +58,8 @@ class GridSystem:
         return np.exp(-self.rho * drops) / -self.rho if self.origin else box_coxes(drops, self.rho)
 
     def linearise(self, u: Floats, h: Floats, level: float = 1.0) -> tuple[float, float]:
-        size = _linearise(
-            self.table, self.operators, u, h, Transform(self.rho, self.origin, level), self.rows
-        )
+        transform = Transform(self.rho, self.origin, level)
+        size = _linearise(self.table, self.operators, u, h, transform, self.rows)
         if self.softness is not None:
             self.rows[ipm.JUMP, : self.count] += self.softness * h
         return size, size
@@ -177,9 +168,8 @@ def _factorise(table: Floats, operators: Operators, rows: Floats, theta: Floats,
             for j in range(stencils.shape[1]):
                 across, node = stride * j - offset, np.uint64(i + j)
                 bands[slot, np.uint64(half + across)] = stencils[i, j] * scale
-                bands[np.uint64(stride * (i + j)), np.uint64(half - across)] = (
-                    -stencils[i, j] * table[NODE_SCALE, node]
-                )
+                entry = -stencils[i, j] * table[NODE_SCALE, node]
+                bands[np.uint64(stride * (i + j)), np.uint64(half - across)] = entry
         first += len(stencils)
     factorise(factors, half)
 

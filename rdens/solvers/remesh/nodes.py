@@ -14,7 +14,7 @@ from rdens.numerics.mesh.meshes import Mesh
 from rdens.numerics.mesh.simplex_integrals import anchored, log_power_mean
 from rdens.problem.convex import Problem
 from rdens.problem.spaces.base import Fit
-from rdens.problem.spaces.triangulation import Triangulation
+from rdens.problem.spaces.simplicial import Triangulation
 from rdens.solvers.interior_point import JUMP, interior_point
 from rdens.solvers.mesh_system import MeshSystem
 
@@ -54,7 +54,7 @@ class Round(NamedTuple):
     error: float
 
 
-class Cloud:
+class RadialCloud:
     """The distinct points in standard coordinates, ordered by radius so no choice depends on the axes."""
 
     def __init__(self, problem: Problem, frame: Floats | None = None) -> None:
@@ -89,11 +89,10 @@ class Cloud:
         cold = self.cold_start()
         if not isinstance(start.space, Triangulation):
             return cold
-        shared = np.isin(self.rows[:, 0], start.space.nodes[:, 0]) & np.isin(
-            self.rows[:, 1], start.space.nodes[:, 1]
-        )
+        earlier = start.space.nodes
+        shared = np.isin(self.rows[:, 0], earlier[:, 0]) & np.isin(self.rows[:, 1], earlier[:, 1])
         chosen = np.union1d(np.flatnonzero(shared), self.hull.corners)
-        chosen = self.with_candidates(chosen, len(start.space.nodes) - shared.sum())
+        chosen = self.with_candidates(chosen, len(earlier) - shared.sum())
         u = start.space.values_at(start.u, self.rows[chosen])
         if start.rho != self.rho:
             u = box_coxes(np.minimum(log_drops(u, start.rho), 30 / max(1, abs(self.rho))), self.rho)
@@ -105,19 +104,10 @@ class Cloud:
     def relax(self, fit: MeshFit, level: float, goal: float, *, strict: bool = False) -> Round:
         """Solve on the fit's mesh to within `goal`, expecting to gain about `level`."""
         mesh, weights = fit.mesh, self.floored(fit.weights, goal)
-        system = MeshSystem(
-            mesh.creases,
-            mesh.simplices,
-            mesh.volumes / fit.unit,
-            weights,
-            self.rho,
-            strict=strict,
-            points=mesh.points,
-        )
+        system = MeshSystem(mesh, mesh.simplices, mesh.volumes / fit.unit, weights, self.rho, strict=strict)
         creases, gap = fit.mesh.creases, min(FIRST_GAP * level, 0.5)
-        room = min(
-            FIRST_ROOM * math.sqrt(level), 3 / max(len(creases.vertices), 1)
-        )  # rooms add up along chains
+        # Rooms add up along chains.
+        room = min(FIRST_ROOM * math.sqrt(level), 3 / max(len(creases.vertices), 1))
         rooms = np.maximum(creases.of(fit.u), 0.0) + room * creases.sizes(1 + fit.u)
         h, zeros = gap / max(rooms.size, 1) / rooms, np.zeros(rooms.size)
         found = interior_point(system, fit.u, h, zeros, zeros + np.inf, gap, goal, MAX_STEPS, warm=True)

@@ -14,11 +14,10 @@ from rdens.numerics.progress import progress_bar
 from rdens.problem.convex import Problem
 from rdens.problem.spaces.base import Fit
 from rdens.problem.spaces.proof import Proof
-from rdens.problem.spaces.triangulation import Triangulation
-from rdens.solvers.remesh.descent import Descent
-from rdens.solvers.remesh.nodes import Cloud
+from rdens.problem.spaces.simplicial import Triangulation
+from rdens.solvers.remesh.descent import Descent, Schedule
+from rdens.solvers.remesh.nodes import RadialCloud
 from rdens.solvers.remesh.pooling import pool
-from rdens.solvers.remesh.schedule import Schedule
 from rdens.solvers.remesh.tally import Tally, balance
 
 MOST_ENTRIES = 2e7  # of a stage's Hessians, for another to follow; the last then take under 500 MB
@@ -39,7 +38,7 @@ class Stage(NamedTuple):
 def find_proof(problem: Problem, fit: Fit, goal: float, progress: bool | None) -> Proof:
     """A proof that the fit's `relative_gap` is within `goal`; or else the best proof that was found."""
     space, on_mesh = cast(Triangulation, fit.space), certify(problem, fit)
-    cloud = Cloud(problem, space.frame)
+    cloud = RadialCloud(problem, space.frame)
     hull, weights, groups = pool(cloud, goal)
     start = space.mesh.interpolate(fit.u, hull.points, extend=True)
     unit = fit.unit * magnification(cloud.frame)
