@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from rdens.data.containers import is_dask
 from rdens.data.intervals import Intervals
 from rdens.data.observations import Observations
+from rdens.data.reading import read_observations
 from rdens.inference.resampling import Plan
-from rdens.inference.two_samples import PermutationTest, permutation_test
+from rdens.inference.two_samples import PermutationTest, gap_test, rank_test
 from rdens.io.document import Record, Saveable
 from rdens.laws.law import UnivariateLaw
 from rdens.model import KDEConvex
@@ -52,7 +53,11 @@ class Comparison(Saveable):
 
     @property
     def statistic(self) -> float:
-        """The largest gap between the fitted distribution functions, times sqrt(m n / (m + n))."""
+        """The root mean square of the standardised rank scores.
+
+        For a model that you name, on exact values without relative weights, it is instead the largest gap
+        between the fitted distribution functions, times sqrt(m n / (m + n)).
+        """
         return self._test.statistic
 
     @property
@@ -67,7 +72,8 @@ class Comparison(Saveable):
 
     def summary(self) -> Any:
         """A statsmodels `Summary`; print it, or call `as_text`, `as_html` or `as_latex`."""
-        from rdens.tables import TextSummary, numbers
+        from rdens.summary import quantile_text
+        from rdens.tables import TextSummary
 
         blocks = {
             "Comparison of two samples": [
@@ -81,8 +87,8 @@ class Comparison(Saveable):
             blocks[f"Sample {label}"] = [
                 ("No. observations", f"{fit.nobs}"),
                 ("Fit", fit._estimate.description),
-                ("Median", numbers(fit.median())),
-                ("Quartiles", numbers(fit.ppf([0.25, 0.75]))),
+                ("Median", quantile_text(fit._estimate, 0.5)),
+                ("Quartiles", quantile_text(fit._estimate, 0.25, 0.75)),
             ]
         return TextSummary(blocks, ["The test is of one distribution for both, against any difference."])
 
@@ -154,8 +160,7 @@ def compare(
     x, y
         The samples, as values or `Intervals`. For a diagnostic test, x holds the cases and y the controls.
     alpha, regularizer, scale, bounds, missing
-        As in `KDEConvex`, for both samples. With no model named, each sample gets the bare call's fit, and
-        the test fits both by the model that the bare call gives the pooled sample.
+        As in `KDEConvex`, for both samples. With no model named, each sample gets the bare call's fit.
     weights, freq_weights
         A pair: those of x, and those of y. Either may be None.
     n_resamples
@@ -184,9 +189,12 @@ class _Test:
         self.samples, self.options, self.plan = [model._statement.data for model in models], options, plan
 
     def __call__(self) -> PermutationTest:
-        pooled = KDEConvex(_pooled_rows(self.samples), **_pooled_weights(self.samples), **self.options)
-        found = pooled._estimate(Options(progress=False))
-        return permutation_test(found, len(self.samples[0].rows), self.plan)
+        rows, weights = _pooled_rows(self.samples), _pooled_weights(self.samples)
+        is_named = any(value is not None for name, value in self.options.items() if name != "bounds")
+        if not is_named or isinstance(rows, Intervals) or "weights" in weights:
+            return rank_test(read_observations(rows, **weights), len(self.samples[0].rows), self.plan)
+        found = KDEConvex(rows, **weights, **self.options)._estimate(Options(progress=False))
+        return gap_test(found, len(self.samples[0].rows), self.plan)
 
 
 def _pair(value: Any, name: str) -> tuple[Any, Any]:
@@ -214,14 +222,14 @@ def _model(
 def _pooled_rows(samples: list[Observations]) -> Any:
     if all(data.exact for data in samples):
         return np.concatenate([data.rows for data in samples])
-    ends = np.concatenate(
-        [np.column_stack((data.rows,) * 2) if data.exact else data.rows for data in samples]
-    )
-    return Intervals(*ends.T)
+    tables = [np.column_stack((data.rows, data.rows)) if data.exact else data.rows for data in samples]
+    tables = [np.c_[rows, np.tile([-np.inf, np.inf], (len(rows), 1))][:, :4] for rows in tables]
+    lower, upper, *window = np.concatenate(tables).T
+    return Intervals(lower, upper, window=window)
 
 
 def _pooled_weights(samples: list[Observations]) -> dict[str, Any]:
-    """Relative weights are scaled to a mean of 1 in each sample, since their units need not agree."""
+    """Relative weights are scaled to sum to their effective size, since their units need not agree."""
     if all(data.row_weights is None for data in samples):
         return {}
     weights = [np.ones(len(data.rows)) if data.row_weights is None else data.row_weights for data in samples]
@@ -231,4 +239,5 @@ def _pooled_weights(samples: list[Observations]) -> dict[str, Any]:
         raise ValueError(
             "The test cannot pool relative weights with counts; give both samples the same kind."
         )
-    return {"weights": np.concatenate([part / part[part > 0].mean() for part in weights])}
+    weights = [part / part.max() for part in weights]
+    return {"weights": np.concatenate([part * (part.sum() / (part @ part)) for part in weights])}

@@ -45,7 +45,7 @@ def _read_derived(fields: Field) -> Distribution:
     """A distribution that a method made from another: the method is applied again."""
     parent, argument = read_record(fields["from"], DISTRIBUTIONS), fields["argument"]
     arguments: dict[str, Callable[[], tuple]] = {
-        "predictive": tuple,
+        "predictive": lambda: (argument.number() if argument else None,),
         "smooth": lambda: (argument.results() if argument else None,),
         "marginal": lambda: ([axis.count() for axis in argument.items()],),
         "conditional": lambda: (

@@ -18,8 +18,17 @@ def notes_on(found: Estimate, shown: Certificate | None = None) -> list[str]:
 
 
 def on_reading(statement: Statement) -> list[str]:
-    """How the ties were read."""
+    """How the windows and the ties were read."""
     reading, masses, notes = statement.reading, statement.atom_masses, []
+    if np.isfinite(seen := statement.data.seen).any():
+        sides = [
+            f"{side} {end:.6g}"
+            for side, end in zip(("above", "at most"), seen, strict=True)
+            if np.isfinite(end)
+        ]
+        notes.append(
+            f"The windows show nothing else, so the fit is conditional on a value {' and '.join(sides)}."
+        )
     if reading.discrete:
         where = f"in steps of {reading.step:g}" if reading.step else "as a table of levels"
         notes.append(f"The values were read as discrete, {where}, and pdf is the smooth curve behind them.")

@@ -177,25 +177,24 @@ class KDEConvexResults(Distribution):
         """The steps that the solver took; for re-meshing, the rounds."""
         return self._fit.report.iterations
 
-    def predictive(self) -> Distribution:
+    def predictive(self, tail_index: float | None = None) -> Distribution:
         """The distribution of a new point: positive and finite everywhere within `bounds`.
 
-        A fit can be 0 beyond its data. This one gives each tail the probability 1 / (nobs + 1) that a new
-        point falls there, so use its `logpdf` to score new points.
+        A fit can be 0 beyond its data. This one has tails that are fitted to the outer observations, so ask
+        it about rare events, and score new points by its `loglikeobs`. With a `tail_index` k, the tails start
+        at the data's extremes instead, and their probability falls as the distance to the power -k.
 
         >>> from rdens import KDEConvex
         >>> res = KDEConvex([0, 1, 1, 2, 4], alpha=1).fit()
         >>> float(res.pdf(5)), bool(res.predictive().pdf(5) > 0)
         (0.0, True)
         """
-        from rdens.laws.predictive import predictive_law, stand_in
+        from rdens.laws.predictive import predictive_law, read_tail_index, stand_in
 
-        statement = self._statement
-        points = self._estimate.points if statement.data.exact else stand_in(self._law, statement.data)
-        return self._derive(
-            Distribution(predictive_law(self._law, points, statement.bounds), self._names),
-            "predictive",
-        )
+        index, data = read_tail_index(tail_index), self._statement.data
+        points = self._estimate.points if data.exact else stand_in(self._law, data, index)
+        law = predictive_law(self._law, points, self._statement.support, index)
+        return self._derive(Distribution(law, self._names), "predictive", index)
 
     def smooth(self, bandwidth: ArrayLike | None = None) -> "SmoothedDistribution":
         """The fit convolved with a Gaussian, and reflected at `bounds`: smooth, and positive beyond the data.
@@ -208,7 +207,7 @@ class KDEConvexResults(Distribution):
 
         found = self._estimate
         lacks_variance = self.regularizer.concave and found.statement.data.exact  # intervals show none
-        smoothed = smooth_law(found.law, found.points, found.statement.bounds, bandwidth, lacks_variance)
+        smoothed = smooth_law(found.law, found.points, found.statement.support, bandwidth, lacks_variance)
         return self._derive(
             smoothed, "smooth", None if bandwidth is None else as_floats(bandwidth, "bandwidth")
         )
@@ -216,10 +215,9 @@ class KDEConvexResults(Distribution):
     def conf_int(self, x: ArrayLike, level: float = 0.95, *, of: str = "pdf") -> Floats:
         """Pointwise confidence intervals at m values, as an (m, 2) array. For one dimension.
 
-        `of` is "pdf", "cdf" or "sf" at the points `x`, or "ppf" at the probabilities `x`. Where the fit is
-        0, the density's interval is [0, inf). The density of exact data needs no refits; all else takes
-        some 200, with a fixed seed. Beyond the last finite end of censored data, intervals widen to all that
-        the data leave open, so a quantile's may have an infinite end.
+        `of` is "pdf", "cdf", "sf" or "hazard" at the points `x`, or "ppf" at the probabilities `x`. An
+        interval that the data cannot close has an infinite end, or ends at a bound. Exact continuous data
+        need no refits; others take some 200, with a fixed seed.
 
         >>> from rdens import KDEConvex
         >>> res = KDEConvex(np.random.default_rng(0).normal(size=500)).fit()

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from rdens.certificate import Certificate
 from rdens.certificate.proof import is_cheap
 from rdens.choice.estimate import Estimate
@@ -20,6 +22,11 @@ def summarise(found: Estimate) -> TextSummary:
         "Certificate": _certificate_entries(found, shown),
     }
     return TextSummary(blocks, notes_on(found, shown))
+
+
+def quantile_text(found: Estimate, *levels: float) -> str:
+    values = found.reached(np.array(levels))
+    return ", ".join("not reached" if np.isnan(value) else numbers(value) for value in values)
 
 
 def _fit_entries(found: Estimate) -> Entries:
@@ -42,6 +49,7 @@ def _fit_entries(found: Estimate) -> Entries:
         ("Misfit", f"{found.distance:.3g} ({'REJECTED' if found.misfit.rejected else 'not rejected'})"),
         ("Mass", f"{found.law.mass:.10f}"),
         ("Mean", numbers(fitted.mean())),
+        *([("Median", quantile_text(found, 0.5))] if data.ndim == 1 else []),
     ]
     if not statement.atoms.size:  # with atoms there is none
         entries.append(("Shannon entropy", f"{fitted.entropy():.6g}"))

@@ -127,3 +127,65 @@ def test_a_shared_atom_counts_as_ties():
 def test_bad_samples_are_refused_by_name(y, options, message):
     with pytest.raises(ValueError, match=message):
         compare(X, y, **options).summary()
+
+
+def censored(x, limit, entry=None):
+    return rdens.Intervals.right_censored(np.minimum(x, limit), x <= limit, entry)
+
+
+def entered(x, rng, latest):
+    entry = rng.uniform(0, latest, x.size)
+    return censored(x[x > entry], (entry + rng.uniform(0, 9, x.size))[x > entry], entry[x > entry])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "weighted"),
+    [
+        (lambda x, rng: x, lambda x, rng: x, True),
+        (lambda x, rng: censored(x, rng.uniform(0, 5, 60)), lambda x, rng: censored(x, 9), False),
+        (lambda x, rng: entered(x, rng, 4), lambda x, rng: x, False),
+    ],
+    ids=["weights", "censoring", "truncation"],
+)
+def test_compare_holds_its_level_where_rows_are_not_exchangeable(first, second, weighted):
+    rng = np.random.default_rng(0)
+
+    def pvalue(scale):
+        x, y = first(scale * rng.gamma(3, size=60), rng), second(rng.gamma(3, size=250), rng)
+        models = [KDEConvex(x, weights=rng.lognormal(size=60) if weighted else None), KDEConvex(y)]
+        return rdens.comparison._Test(models, {}, rdens.comparison.Plan(99, (0,)))().pvalue
+
+    assert stats.kstest([pvalue(1) for _ in range(100)], "uniform").pvalue > 0.005
+    assert np.median([pvalue(1.7) for _ in range(9)]) == 0.01
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng, k: rng.poisson(k, 2000),
+        lambda rng, k: rng.gamma(2, size=2000) * (rng.random(2000) < k / 5),
+    ],
+)
+def test_the_auc_of_tied_data_is_mann_and_whitney_s(draw):
+    x, y = (draw(np.random.default_rng(seed), k) for seed, k in enumerate((1, 0.3)))
+    assert rdens.compare(x, y).auc == pytest.approx(stats.mannwhitneyu(x, y).statistic / 2000**2, abs=0.005)
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        lambda x, rng: x.round(),
+        lambda x, rng: entered(x + 4, rng, 5),
+        lambda x, rng: rdens.Intervals(
+            *np.where(x <= (t := rng.uniform(-3, 8, x.size)), [t - np.inf, t], [t, t + np.inf])
+        ),
+        lambda x, rng: rdens.Intervals.rounded(x.round(), 1),
+    ],
+    ids=["rounded", "truncated", "current status", "grouped"],
+)
+@pytest.mark.filterwarnings("ignore::rdens.MisfitWarning")
+def test_the_fit_test_sees_two_modes_however_they_were_recorded(record):
+    rng = np.random.default_rng(0)
+    z, coin = rng.normal(size=1500), rng.random(1500) < 0.5
+    assert KDEConvex(record(z + 5 * coin, rng), 0.5).fit().test_fit(19, 0).pvalue == 0.05
+    assert KDEConvex(record(z, rng), 0.5).fit().test_fit(19, 0).pvalue > 0.05

@@ -11,7 +11,7 @@ from rdens.data.cells import Cells, Spread, crude_law, place_nodes
 from rdens.data.interval_sample import IntervalSample
 from rdens.data.observations import Ends
 from rdens.data.sample import Sample
-from rdens.data.spans import FAR, Spans
+from rdens.data.spans import FAR, Sketch, Spans, joined
 from rdens.laws.line.piecewise import PiecewiseLaw
 from rdens.numerics.arrays import Floats, Indices
 from rdens.numerics.line.binning import bin_linearly, trapezoid_widths
@@ -42,9 +42,8 @@ def span_of(data: IntervalSample, model: Problem) -> tuple[float, float]:
 
 def closed_bounds(data: IntervalSample, model: Problem) -> Ends:
     """Bounds for the convex problems. They must not move with the weights, which may vanish at an end."""
-    censored = data.spans.lower.min() == -math.inf, data.spans.upper.max() == math.inf
-    ends = zip(model.bounds[0], span_of(data, model), censored, strict=True)
-    low, high = (reach if end is None or is_censored else end for end, reach, is_censored in ends)
+    ends = zip(model.bounds[0], span_of(data, model), data.sketch.is_open, strict=True)
+    low, high = (reach if end is None or is_open else end for end, reach, is_open in ends)
     return low, high
 
 
@@ -67,7 +66,7 @@ class Completion:
     def cells(self) -> Cells:
         cut_tails = all(self._held)  # or one node's weight could be taken for an atom
         nodes = place_nodes(self.data.sketch, *span_of(self.data, self.model), cut_tails=cut_tails)
-        return Cells.of(self.data.spans, nodes)
+        return Cells.of(self.data.spans, nodes, self.data.windows)
 
     def problem(self, weights: Floats) -> Problem:
         """The convex problem with these weights at the nodes."""
@@ -111,9 +110,9 @@ class GridCompletion(Completion):
         middles = lower.clip(grid[0]) / 2 + upper.clip(max=grid[-1]) / 2
         narrow = upper - lower < NARROW * np.interp(middles, grid, trapezoid_widths(grid))
         spans = Spans(np.where(narrow, middles, lower), np.where(narrow, middles, upper), weights)
-        nodes = np.union1d(np.concatenate(spans[:2]).clip(grid[0], grid[-1]), grid)
+        nodes = np.union1d(np.concatenate(joined(spans, self.data.windows)[:2]).clip(grid[0], grid[-1]), grid)
         around = grid.searchsorted(nodes[:-1], side="right")[:, None] + np.array([-1, 0])
-        return replace(Cells.of(spans, nodes), targets=nodes.searchsorted(grid)[around])
+        return replace(Cells.of(spans, nodes, self.data.windows), targets=nodes.searchsorted(grid)[around])
 
     @cached_property
     def _around(self) -> Indices:
@@ -131,7 +130,7 @@ class GridCompletion(Completion):
     @cached_property
     def _tails(self) -> tuple[slice, slice]:
         """The grid's nodes whose tents lie wholly beyond the data's finite ends, outwards."""
-        grid, (low, high) = self.grid.nodes, self.data.sketch.extent
+        grid, (low, high) = self.grid.nodes, Sketch(joined(self.data.spans, self.data.windows)).extent
         below = int(grid.searchsorted(low, "right")) - 2
         return slice(below, None, -1) if below >= 0 else slice(0), slice(grid.searchsorted(high) + 1, None)
 

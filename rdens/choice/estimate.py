@@ -13,6 +13,7 @@ from rdens.inference.censored_misfit import censored_misfit, corner_distance
 from rdens.inference.kuiper import Misfit
 from rdens.inference.misfit import misfit_of
 from rdens.laws.law import Law, UnivariateLaw
+from rdens.numerics.arrays import Floats
 from rdens.problem.convex import Problem
 from rdens.problem.regularizers.base import Regularizer
 from rdens.problem.spaces.base import Fit
@@ -61,6 +62,11 @@ class Estimate:
         if self.statement.reading is AS_GIVEN:
             return misfit_of(self.problem.sample, self.scaled_law)
         return misfit_of(self.points.on(lattice) if lattice else self.points, self.law)
+
+    def reached(self, levels: Floats) -> Floats:
+        """The quantiles, with NaN for those that lie beyond the end of follow-up."""
+        values, (low, high) = cast(UnivariateLaw, self.law).ppf(levels), self.statement.data.followed
+        return np.where((values < low) | (values > high), np.nan, values)
 
     @property
     def distance(self) -> float:
@@ -117,7 +123,7 @@ class CensoredEstimate(Estimate):
             f"against a limit of {certificate.inconsistency_tol:.0e}.",
             f"The misfit is measured against the {name}{' estimate' * (name != 'histogram')}.",
         ]
-        (low, high), law = data.extent[0], cast(UnivariateLaw, self.scaled_law)
+        (low, high), law = data.followed, cast(UnivariateLaw, self.scaled_law)
         for side, end, mass in (("below", low, law.cdf), ("above", high, law.sf)):
             if (share := float(mass(np.array([end]))[0])) > NOTABLE_TAIL:
                 place = self.statement.scale.inverse(np.array([end]))[0]

@@ -13,11 +13,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from rdens.censoring.completion import NEAR
+from rdens.choice.path import FLOOR
 from rdens.data.cells import CELLS_PER_SPREAD, Cells, place_nodes
 from rdens.data.heaps import LEAST_PEAK, are_copies, clumping, rounding_cells, row_counts, spread, twin_groups
 from rdens.data.interval_sample import IntervalSample
 from rdens.data.sample import Sample
-from rdens.data.spans import merge_spans
+from rdens.data.spans import NO_SPANS, joined, merge_spans
 from rdens.data.unrounded import even_picks
 from rdens.numerics.arrays import Floats, Indices
 from rdens.numerics.line.spreading import share_out
@@ -41,7 +42,7 @@ class Training(NamedTuple):
 @dataclass(eq=False)
 class Evidence:
     """`points` are sorted and distinct. `lumps` has the weight at exactly each, which is less than its whole
-    weight if it stands for a run of others. Any `intervals` run from one point to another.
+    weight if it stands for a run of others. Any `intervals` run between nodes, which are the points `at`.
 
     Each place stands for `counts` rows at the point `owners`, with `shares` of the weight. `size` is the
     effective size of the rows, and `rest` their share of the sample's weight; any `peaks` have the remainder.
@@ -57,6 +58,7 @@ class Evidence:
     rest: float = 1.0
     peaks: Floats = field(default_factory=lambda: np.empty(0))
     intervals: Cells | None = None
+    at: Indices = field(default_factory=lambda: np.empty(0, np.int64))
 
     @cached_property
     def whole(self) -> Training:
@@ -68,7 +70,7 @@ class Evidence:
         """Of the points, with each interval spread evenly over its cells."""
         if self.intervals is None:
             return self.whole.points
-        return self.whole.points + self.intervals.spread(np.ones((self.points.size - 1, 2))).weights
+        return self.filled(self.whole, self._spread(self.whole, np.ones((self.intervals.nodes.size - 1, 2))))
 
     @cached_property
     def sample(self) -> Sample:
@@ -99,23 +101,38 @@ class Evidence:
         """On another scale, where rounding may make neighbouring points equal."""
         return replace(self, points=forward(self.points), places=forward(self.places))
 
-    def completed(self, training: Training, log_f: Floats) -> Floats:
-        """The E-step: the weights of the points, under a fit with this log-density at them."""
-        assert self.intervals is not None
-        return (
-            training.points
-            + replace(self.intervals, weights=training.intervals).spread(self._masses(log_f)).weights
-        )
+    @cached_property
+    def nodes(self) -> Floats:
+        return self.points[self.at]
 
-    def chances(self, log_f: Floats) -> Floats:
-        """The probability of each interval, under a fit with this log-density at the points."""
+    def completed(self, training: Training, log_f: Floats) -> Floats:
+        """The E-step, from a log-density at the nodes: their weights, and last that of all the exact rows."""
+        return self._spread(training, self._masses(log_f))
+
+    def filled(self, training: Training, completed: Floats) -> Floats:
+        """The weights of the points, after an E-step."""
+        weights = training.points * (completed[-1] / (training.points.sum() or 1))
+        weights[self.at] += completed[:-1]
+        return weights
+
+    def _spread(self, training: Training, masses: Floats) -> Floats:
+        weights = replace(cast(Cells, self.intervals), weights=training.intervals).spread(masses).weights
+        return np.append(weights, max(1 - weights.sum(), 0.0))
+
+    def chances(self, log_f: Floats) -> tuple[Floats, float]:
+        """Under a fit with this log-density at the nodes, the log-probability of each interval.
+
+        Also the mean log-probability of the windows. Every fold keeps them all, as it would a covariate.
+        """
         cells, masses = cast(Cells, self.intervals), self._masses(log_f).sum(axis=1)
-        return share_out(masses, cells.starts, cells.stops, cells.weights)[0]
+        floor = FLOOR / self.size  # on both, or a fit could gain by hiding its mass outside the windows
+        chances = share_out(masses, cells.starts, cells.stops, cells.weights)[0]
+        return np.log(chances + floor), cells.unseen(masses, floor)[1]
 
     def _masses(self, log_f: Floats) -> Floats:
         """By the trapezoid rule. None is quite 0, since EM never returns weight to where there is none."""
         f = np.exp(log_f.clip(-200, 200))
-        return np.column_stack((f[:-1], f[1:])) * np.diff(self.points)[:, None] / 2
+        return np.column_stack((f[:-1], f[1:])) * np.diff(self.nodes)[:, None] / 2
 
 
 _KNOWN: WeakKeyDictionary[Sample, Evidence] = WeakKeyDictionary()
@@ -188,23 +205,25 @@ def _of_intervals(data: IntervalSample) -> Evidence:
         if narrow.any()
         else Evidence(none, none, none.astype(np.int64), none, none, none, 0.0)
     )
-    if narrow.all():
+    if narrow.all() and data.windows is None:
         return found
-    spans = merge_spans(lower[~narrow], upper[~narrow], weights[~narrow], KEPT_ENDS)
-    nodes = np.union1d(
-        found.points, place_nodes(data.sketch, *data.sketch.reach(NEAR), cut_tails=True, spans=spans)
+    spans = (
+        NO_SPANS if narrow.all() else merge_spans(lower[~narrow], upper[~narrow], weights[~narrow], KEPT_ENDS)
     )
-    cells = Cells.of(spans._replace(weights=spans.weights * (1 - share)), nodes)
-    at, lumps = nodes.searchsorted(found.points), np.zeros(nodes.size)
+    windows, reach = data.windows_of(KEPT_ENDS), data.sketch.reach(NEAR)
+    nodes = place_nodes(data.sketch, *reach, cut_tails=True, spans=joined(spans, windows))
+    cells = Cells.of(spans._replace(weights=spans.weights * (1 - share)), nodes, windows)
+    points = np.union1d(found.points, nodes)
+    at, lumps = points.searchsorted(found.points), np.zeros(points.size)
     lumps[at] = found.lumps * share
+    exact_rows = {"lumps": lumps, "owners": at[found.owners], "shares": found.shares * share}
     return replace(
         found,
-        points=nodes,
-        lumps=lumps,
-        owners=at[found.owners],
-        shares=found.shares * share,
+        points=points,
         size=data.effective_size,
         intervals=cells,
+        at=points.searchsorted(nodes),
+        **exact_rows,
     )
 
 

@@ -18,6 +18,7 @@ from rdens.choice.path import FLOOR, Path, Step
 from rdens.choice.tuning import choose_lam, freedom_of
 from rdens.data.interval_sample import IntervalSample
 from rdens.data.sample import Sample
+from rdens.data.spans import NO_SPANS
 from rdens.errors import ConvergenceError, NoSolutionError
 from rdens.numerics.arrays import Floats
 from rdens.problem.convex import Problem
@@ -53,11 +54,15 @@ class Likelihood:
             IntervalSample(np.column_stack(ends)),
             np.concatenate((shares, weights[~exact])),
         )
+        self._windows = data.windows or NO_SPANS
         widths = np.where(ends[0] == ends[1], 1.0, np.minimum(ends[1] - ends[0], high - low))
         self._floors = np.log(widths) - math.log(high - low) + math.log(FLOOR / self.size)
 
     def total(self, law: Any) -> float:
-        return self.size * float(self.shares @ np.maximum(self._rows.log_likelihoods(law), self._floors))
+        log_seen = self._windows.weights @ np.log(law.between(*self._windows[:2]) + FLOOR / self.size)
+        return self.size * float(
+            self.shares @ np.maximum(self._rows.log_likelihoods(law), self._floors) - log_seen
+        )
 
 
 def tune(data: IntervalSample, model: Problem, law: Any) -> tuple[Completion, Path]:

@@ -118,7 +118,8 @@ class _Reach:
         if self.counting:  # beyond a value that recurs, the data show no more
             is_lone = evidence.weights[[0, -1]] * asked.unscaled.nobs < 1.5
             far, edges = np.where(is_lone, self.counting.lattice.inside(*far), extremes), extremes
-        self.far = np.where(self.is_censored, evidence.points[[0, -1]], far)
+        outermost = evidence.points[[0, -1]]
+        self.far = np.where(self.is_censored & np.isfinite(scale.forward(outermost)), outermost, far)
         self.edges = np.where(np.isfinite(scale.forward(edges)) & ~self.is_censored, edges, self.far)
 
     def candidate(self, model: Model, charge: float = 0.0) -> "LineCandidate":
@@ -159,10 +160,11 @@ class LineCandidate(Candidate):
         for fold, tests in zip(folds.training, folds.tests, strict=True):
             state, at = fits.fit(best.lam, best.fit, fold), tests[tests < slopes.size]
             log_f = fits.log_density(state, scaled.places[at]) + slopes[at]
-            losses.append(-np.logaddexp(log_f, math.log(floor) - math.log(np.ptp(evidence.points))))
+            scores = np.logaddexp(log_f, math.log(floor) - math.log(np.ptp(evidence.points)))
             if evidence.intervals is not None:
-                chances = scaled.chances(fits.log_density(state, scaled.points))
-                losses.append(-np.log(chances[tests[at.size :] - slopes.size] + floor))
+                log_chances, log_seen = scaled.chances(fits.log_density(state, scaled.nodes))
+                scores = np.append(scores, log_chances[tests[at.size :] - slopes.size]) - log_seen
+            losses.append(-scores)
         moments = self.regularizer.terms()[0].order - 1
         freedom = moments + self.model.per_knot * (best.freedom - moments) + self.charge
         for last, end in zip(scaled.points[[0, -1]], self.ends, strict=True):  # a mode where no row is

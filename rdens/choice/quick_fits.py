@@ -28,7 +28,7 @@ STRING_RATIO = 1.3
 NEWTON_GOAL, OVERSHOOT = 0.05, 0.02  # in units of log-likelihood, and of lam: far below what decides a choice
 CONCAVE_GOAL = 1e-6
 FARTHEST = 3.0  # lengths of the last few points
-EM_GOAL, EM_STEPS = 1e-3, 12  # in log-likelihood, about what the last step gains; and a cap on the steps
+EM_GOAL, EM_STEPS = 0.05, 12  # in log-likelihood, about what the last step gains; and a cap on the steps
 
 
 class QuickFits(ABC):
@@ -62,10 +62,12 @@ class QuickFits(ABC):
             return self._solve(lam, training.points, start)
 
         def completed(state: Any) -> Floats:
-            return evidence.completed(training, self.log_density(state, evidence.points))
+            return evidence.completed(training, self.log_density(state, evidence.nodes))
 
         def apply(weights: Floats, earlier: Any) -> Iterate:
-            state = self._solve(lam, weights, start if earlier is None else earlier)
+            state = self._solve(
+                lam, evidence.filled(training, weights), start if earlier is None else earlier
+            )
             return Iterate(weights, completed(state), math.nan, state)
 
         def is_done(last: Iterate, count: int) -> bool:
@@ -82,8 +84,8 @@ class QuickFits(ABC):
     def _step(self, lam: float, state: Any) -> Step:
         evidence, freedom, mean_log = self.evidence, self._freedom(state), self._mean_log(state)
         if evidence.intervals is not None:
-            chances = evidence.chances(self.log_density(state, evidence.points))
-            mean_log += evidence.intervals.weights @ np.log(chances + FLOOR / evidence.size)
+            log_chances, log_seen = evidence.chances(self.log_density(state, evidence.nodes))
+            mean_log += evidence.intervals.weights @ log_chances - log_seen
         return Step(lam, freedom, RATE * freedom - evidence.size * float(mean_log), state)
 
     def _attempt(self, lam: float, start: Any) -> Step | None:

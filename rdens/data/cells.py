@@ -1,12 +1,12 @@
 """Intervals as runs of cells between nodes, on which their weight can be spread as a density spreads it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rdens.data.sample import Sample
-from rdens.data.spans import Sketch, Spans
+from rdens.data.spans import Sketch, Spans, joined
 from rdens.numerics.arrays import Floats, Indices
 from rdens.numerics.line.spreading import LEAST_MASS, end_masses, share_out
 
@@ -16,6 +16,7 @@ CELLS_PER_SPREAD = 60
 MOST_CELLS = 1200  # added between the ends, however many decades the data span
 CELLS_BY_MASS = 150  # no cell holds much over the reciprocal of this, so that far clusters are resolved too
 TWINS = 1e-10  # ends nearer than this many interquartile ranges were split only by arithmetic
+LEAST_SEEN = 1e-12  # is added to the mass, so that no window stands for unseen rows without number
 
 
 class Spread(NamedTuple):
@@ -27,7 +28,8 @@ class Spread(NamedTuple):
 class Cells:
     """Interval i covers the cells from `starts[i]` up to `stops[i]`; `fixed` weighs the exact points.
 
-    `targets` has, for each cell, the two nodes that its weight goes to.
+    `targets` has, for each cell, the two nodes that its weight goes to. Any `windows` have the starts, stops
+    and weights of further runs. Each stands for unseen rows outside it, (1 - P) / P of them if P is its mass.
     """
 
     nodes: Floats
@@ -36,16 +38,22 @@ class Cells:
     weights: Floats
     fixed: Floats
     targets: Indices
+    windows: tuple[Indices, Indices, Floats] | None = None
 
     @classmethod
-    def of(cls, spans: Spans, nodes: Floats) -> "Cells":
-        """Each end goes to its nearest node."""
+    def of(cls, spans: Spans, nodes: Floats, windows: Spans | None = None) -> "Cells":
+        """Each end goes to its nearest node, but a window keeps one cell."""
         middles = nodes[:-1] + np.diff(nodes) / 2
         starts, stops = (_nearest(nodes, middles, ends) for ends in spans[:2])
         wide = starts < stops
         fixed = np.bincount(starts[~wide], spans.weights[~wide], nodes.size).astype(float)
         targets = np.arange(nodes.size - 1)[:, None] + np.arange(2)
-        return cls(nodes, starts[wide], stops[wide], spans.weights[wide], fixed, targets)
+        cells = cls(nodes, starts[wide], stops[wide], spans.weights[wide], fixed, targets)
+        if windows is None:
+            return cells
+        starts = _nearest(nodes, middles, windows.lower).clip(max=nodes.size - 2)
+        stops = _nearest(nodes, middles, windows.upper).clip(starts + 1)
+        return replace(cells, windows=(starts, stops, windows.weights))
 
     def masses_of(self, law: Any) -> Floats:
         """The parts of each cell's mass, under a piecewise law, that linear binning gives to its two ends."""
@@ -74,7 +82,21 @@ class Cells:
                 at_nodes + np.bincount(nearer, self.weights[lost], at_nodes.size),
                 LEAST_MASS,
             )
-        return rates, at_nodes, float(self.weights @ np.log(totals))
+        log_likelihood = float(self.weights @ np.log(totals))
+        if self.windows is None:
+            return rates, at_nodes, log_likelihood
+        unseen, log_seen = self.unseen(in_cells)
+        total = 1 + unseen @ in_cells
+        return (rates + unseen) / total, at_nodes / total, log_likelihood - log_seen
+
+    def unseen(self, in_cells: Floats, floor: float = LEAST_SEEN) -> tuple[Floats, float]:
+        """The weight of unseen rows for each unit of a cell's mass, and the windows' mean log-probability."""
+        if self.windows is None:
+            return np.zeros(in_cells.size), 0.0
+        chances, seen = share_out(in_cells + floor / in_cells.size, *self.windows)
+        return np.maximum(self.windows[2] @ (1 / chances) - seen, 0.0), float(
+            self.windows[2] @ np.log(chances)
+        )
 
 
 def _nearest(nodes: Floats, middles: Floats, points: Floats) -> Indices:
@@ -95,12 +117,13 @@ def _place_ends(spans: Spans, spread: float, low: float, high: float) -> Floats:
 def place_nodes(
     sketch: Sketch, low: float, high: float, *, cut_tails: bool, spans: Spans | None = None
 ) -> Floats:
-    """The intervals' ends within [low, high], and finer nodes in each gap that some interval covers.
+    """The ends of intervals and windows within [low, high], and finer nodes wherever weight is spread.
 
     The data say nothing of the shape beyond the last finite end. Unless `cut_tails`, that is a single cell.
     Some other `spans` may stand in for the sketch's own.
     """
-    (centre, spread), spans = sketch.centre_and_spread, spans or sketch.spans
+    centre, spread = sketch.centre_and_spread
+    spans = spans or joined(sketch.spans, sketch.windows)
     ends = _place_ends(spans, spread, low, high)
     places = np.arcsinh((ends - centre) / spread)
     lengths = np.diff(places)

@@ -9,11 +9,11 @@ from typing import Any, Self
 import numpy as np
 
 from rdens.data.cells import Cells, place_nodes
-from rdens.data.empirical import empirical_corners, empirical_name
+from rdens.data.empirical import empirical_corners, empirical_name, levels_at
 from rdens.data.lattice import Lattice
 from rdens.data.observations import Ends, Observations
 from rdens.data.sample import Sample, check_spread
-from rdens.data.spans import FAR, Sketch, Spans, check_determined, merge_spans
+from rdens.data.spans import FAR, MOST_VALUES, Sketch, Spans, check_determined, merge_spans
 from rdens.numerics.arrays import Floats
 
 MOST_IMPUTED = 10_000  # points; enough to place a grid and to guess lam, which is all that they are for
@@ -49,13 +49,30 @@ class IntervalSample(Observations):
         rows, weights = self.weighted
         return merge_spans(*self.ends_of(rows), weights)
 
+    def windows_in(self, rows: Floats) -> tuple[Floats, Floats]:
+        """The ends of the windows of some of the rows."""
+        return np.full(len(rows), -np.inf), np.full(len(rows), np.inf)
+
+    def windows_of(self, most: float) -> Spans | None:
+        """The distinct windows, if there are any; binned, if there are more than `most`."""
+        return None
+
+    @cached_property
+    def windows(self) -> Spans | None:
+        return self.windows_of(MOST_VALUES)
+
     @cached_property
     def sketch(self) -> Sketch:
-        return Sketch(self.spans, self.limits)
+        return Sketch(self.spans, self.limits, self.windows)
 
     @property
     def extent(self) -> tuple[tuple[float, float], ...]:
         return (self.sketch.extent,)
+
+    @property
+    def followed(self) -> tuple[float, float]:
+        (low, high), (lower, upper, _) = self.sketch.extent, self.spans
+        return low if lower.min() == -math.inf else -math.inf, high if upper.max() == math.inf else math.inf
 
     def check(self) -> None:
         check_determined(self.spans)
@@ -101,24 +118,22 @@ class IntervalSample(Observations):
 
     @cached_property
     def _cells(self) -> Cells:
-        return Cells.of(self.spans, place_nodes(self.sketch, *self.sketch.reach(FAR), cut_tails=True))
+        nodes = place_nodes(self.sketch, *self.sketch.reach(FAR), cut_tails=True)
+        return Cells.of(self.spans, nodes, self.windows)
 
     def exact_part(self) -> Sample | None:
         (lower, upper), weights = self.ends_of(self.rows), self.row_weights
         exact = (lower == upper) & (True if weights is None else weights > 0)
-        return (
-            Sample(lower[exact], None if weights is None else weights[exact], self.counted)
-            if exact.any()
-            else None
-        )
+        kept = None if weights is None else weights[exact]
+        return Sample(lower[exact], kept, self.counted) if exact.any() else None
 
     def split_at(self, atoms: Floats) -> tuple[Floats, Self]:
         """An interval that holds an atom is shared with it, as the estimate without a model shares it."""
         (x, levels), (lower, upper) = self.empirical(), self.ends_of(self.rows)
         masses = levels[x.searchsorted(atoms, "right") - 1] - levels[x.searchsorted(atoms)]
-        before, below = np.append(0.0, masses.cumsum()), np.r_[0.0, levels, 1.0]
+        before = np.append(0.0, masses.cumsum())
         at_atoms = np.diff(before[atoms.searchsorted([lower, upper], "right")], axis=0)[0]
-        held = np.diff(below[np.append(x, np.inf).searchsorted([lower, upper], "right")], axis=0)[0]
+        held = levels_at(x, levels, upper) - levels_at(x, levels, lower)
         shares = (1 - at_atoms / np.maximum(held, 1e-300)).round(9)
         return masses, self._keeping(
             np.where(lower == upper, ~np.isin(lower, atoms), shares), 1 - masses.sum()
@@ -150,22 +165,27 @@ class IntervalSample(Observations):
             lower, upper, weights = self.spans
             counts = rng.multinomial(round(self.effective_size), weights).astype(float)
             return IntervalSample(np.column_stack((lower, upper)), counts, True, self.names)
-        rows, weights = Sample(np.column_stack(self.ends_of(self.rows)), self.row_weights).sorted_rows
-        drawn = rng.integers(len(rows), size=len(rows))  # each row keeps its relative weight
-        return IntervalSample(rows[drawn], weights[drawn], names=self.names)
+        return self._with_rows_drawn(rng)
+
+    def _with_rows_drawn(self, rng: np.random.Generator) -> Self:
+        """Each row keeps its relative weight."""
+        drawn = Sample(self.rows, self.row_weights, self.counted).resample(rng)
+        return replace(self, rows=drawn.rows, row_weights=drawn.row_weights, reduced=None)
 
     def kinds(self) -> dict[str, float]:
         lower, upper = self.ends_of(self.rows)
         above, below = upper == np.inf, lower == -np.inf
-        counts = np.ones(lower.size) if self.row_weights is None else self.row_weights
-        counts = counts if self.counted else np.sign(counts)
         kinds = {
             "Exact": lower == upper,
             "Right-censored": above & ~below,
             "Left-censored": below & ~above,
             "Interval-censored": (lower < upper) & (above == below),
         }
-        return {label: count for label, kind in kinds.items() if (count := round(counts[kind].sum()))}
+        return {label: count for label, kind in kinds.items() if (count := self._count(kind))}
+
+    def _count(self, chosen: np.ndarray) -> int:
+        weights = np.ones(chosen.size) if self.row_weights is None else self.row_weights
+        return round((weights if self.counted else np.sign(weights)) @ chosen)
 
     @cached_property
     def _all_spans(self) -> Spans:
@@ -174,10 +194,14 @@ class IntervalSample(Observations):
 
     @property
     def empirical_name(self) -> str:
-        return empirical_name(self.spans)
+        return empirical_name(self.spans, self.windows)
 
     def empirical(self) -> tuple[Floats, Floats]:
-        return empirical_corners(self._all_spans)
+        return self._empirical
+
+    @cached_property
+    def _empirical(self) -> tuple[Floats, Floats]:
+        return empirical_corners(self._all_spans, self.windows_of(math.inf))
 
 
 @dataclass(eq=False)

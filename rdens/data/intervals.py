@@ -19,6 +19,9 @@ class Intervals:
         The ends of each observation. Equal ends are an exact value. An `upper` of inf is right censoring,
         and a `lower` of -inf is left censoring. A single number serves every row. NaN marks a missing
         row, which the model refuses or, with `missing="drop"`, leaves out.
+    window
+        (lo, hi), where a row could be seen only if its value fell in (lo, hi]: under delayed entry, a
+        deductible or a reporting delay. Each end is a number, one for each row, or None.
 
     Examples
     --------
@@ -30,7 +33,7 @@ class Intervals:
     True
     """
 
-    def __init__(self, lower: ArrayLike, upper: ArrayLike) -> None:
+    def __init__(self, lower: ArrayLike, upper: ArrayLike, *, window: Any = None) -> None:
         self.lower, self.upper = _pair(lower, upper, ("lower", "upper"))
         self.counts: Floats | None = None  # a histogram's count for each row
         self.name = series_name(lower) if series_name(lower) == series_name(upper) else None
@@ -44,9 +47,26 @@ class Intervals:
             raise ValueError(
                 f"Row {wrong[0]} lies at infinity. For a value known only to exceed t, give (t, inf)."
             )
+        self.window = None if window is None else self._read_window(window)
+
+    def _read_window(self, window: Any) -> tuple[Floats, Floats]:
+        if not isinstance(window, tuple | list) or len(window) != 2:
+            raise ValueError("window must be a pair (lo, hi), each a number, one for each row, or None.")
+        for end in window:
+            check_aligned(self._labelled, end, ("the data", "window"))
+        low, high = (
+            _pair(self.lower, missing if end is None else end, ("the data", "window"))[1]
+            for end, missing in zip(window, (-np.inf, np.inf), strict=True)
+        )
+        if (wrong := np.flatnonzero(low >= high)).size:
+            raise ValueError(
+                f"The window of row {wrong[0]}, ({low[wrong[0]]:g}, {high[wrong[0]]:g}], is empty. "
+                "Swap its ends, or remove the row."
+            )
+        return low, high
 
     @classmethod
-    def right_censored(cls, time: ArrayLike, event: ArrayLike) -> Self:
+    def right_censored(cls, time: ArrayLike, event: ArrayLike, entry: ArrayLike | None = None) -> Self:
         """Survival times.
 
         Parameters
@@ -55,6 +75,9 @@ class Intervals:
             The time of the event or, if it was not seen, the last time at which it had not yet happened.
         event
             1 or True where the event was seen, and 0 or False where the time is censored.
+        entry
+            The time at which each came under observation, from the same origin as `time`. Anyone whose event
+            came before their entry is missing from the data.
 
         Examples
         --------
@@ -67,7 +90,9 @@ class Intervals:
                 f"event must be 1 for an event and 0 for a censored time, but it holds {seen[wrong][0]:g}. "
                 f"Pass a comparison with the code for an event, such as status == {seen[wrong][0]:g}."
             )
-        return cls(times, np.where(seen == 0, np.inf, times * seen))._from(time)
+        data = cls(times, np.where(seen == 0, np.inf, times * seen))._from(time)
+        data.window = None if entry is None else data._read_window((entry, None))
+        return data
 
     @classmethod
     def rounded(cls, x: ArrayLike, step: ArrayLike) -> Self:
@@ -134,7 +159,7 @@ class Intervals:
 
     def __repr__(self) -> str:
         if self.counts is None:
-            return f"<Intervals: {len(self)} rows>"
+            return f"<Intervals: {len(self)} rows{', with windows' * bool(self.window)}>"
         return f"<Intervals: {len(self)} bins of {int(self.counts.sum())} observations>"
 
 

@@ -1,5 +1,6 @@
 """What every kind of data supplies, whether it holds exact points or intervals."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
@@ -36,6 +37,16 @@ class Observations(ABC):
     @abstractmethod
     def extent(self) -> tuple[tuple[float, float], ...]:
         """The least and greatest finite value of positive weight, for each axis."""
+
+    @property
+    def seen(self) -> tuple[float, float]:
+        """The range outside which no row could have been seen. A fit is conditional on it."""
+        return -math.inf, math.inf
+
+    @property
+    def followed(self) -> tuple[float, float]:
+        """The last finite end on each side that censoring leaves open; beyond it a fit only extrapolates."""
+        return -math.inf, math.inf
 
     @abstractmethod
     def check(self) -> None:

@@ -10,6 +10,7 @@ from rdens.data.interval_sample import IntervalSample
 from rdens.data.intervals import Intervals
 from rdens.data.observations import Observations
 from rdens.data.sample import Sample, read_sample, read_weights, weights_given
+from rdens.data.truncated import TruncatedSample, in_windows
 from rdens.numerics.arrays import Floats
 from rdens.numerics.checks import check_choice
 
@@ -27,11 +28,13 @@ def read_observations(
             raise ValueError("A histogram's counts are its weights; leave out weights and freq_weights.")
         freq_weights = given.counts
     row_weights = read_weights(given._labelled, len(given), weights, freq_weights)
-    rows, row_weights = _complete(np.column_stack((given.lower, given.upper)), row_weights, missing)
+    rows, row_weights = _complete(table_of(given), row_weights, missing)
     names, counted = None if given.name is None else (given.name,), freq_weights is not None
-    data: Observations = IntervalSample(rows, row_weights, counted, names)
+    data: Any = IntervalSample(rows, row_weights, counted, names)
     if rows.size == 0 or (row_weights is not None and not row_weights.any()):
         raise ValueError("No observation is left: two intervals with positive weight are needed.")
+    if rows.shape[1] > 2:
+        return TruncatedSample.of(data)
     if np.array_equal(*data.weighted[0].T):
         data = Sample(
             np.where(np.isinf(rows[:, 0]), data.weighted[0][0, 0], rows[:, 0]), row_weights, counted, names
@@ -40,10 +43,23 @@ def read_observations(
     return data
 
 
+def table_of(given: Intervals) -> Floats:
+    """Two columns of ends, or four if any window can hide a row."""
+    if given.window is None or np.isinf(given.window).all():
+        return np.column_stack((given.lower, given.upper))
+    return in_windows(given.lower, given.upper, *given.window)
+
+
+def unweighted(given: Intervals) -> IntervalSample:
+    """New rows to score, which need not determine anything."""
+    rows = table_of(given)
+    return TruncatedSample(rows) if rows.shape[1] > 2 else IntervalSample(rows)
+
+
 def _complete(rows: Floats, weights: Floats | None, missing: str) -> tuple[Floats, Floats | None]:
-    absent = np.isnan(rows[:, 0]) | np.isnan(rows[:, 1]) | (False if weights is None else np.isnan(weights))
-    if not absent.any():
+    if not (np.isnan(rows).any() or (weights is not None and np.isnan(weights).any())):
         return rows, weights
+    absent = np.isnan(rows).any(axis=1) | (False if weights is None else np.isnan(weights))
     if missing == "raise":
         raise ValueError(
             f"{absent.sum()} of {len(rows)} rows have a missing end{' or weight' * (weights is not None)} "
@@ -102,10 +118,12 @@ def _from_pandas(values: Any) -> Intervals:
 
 def from_surv(table: Floats, kind: str) -> Intervals:
     """The matrix inside one of R's `Surv` objects, whose attribute "type" is `kind`."""
+    if kind == "counting":
+        return Intervals.right_censored(table[:, 1], table[:, 2], entry=table[:, 0])
     if kind not in ("right", "left", "interval"):
         raise ValueError(
-            f'A Surv object of type "{kind}" is not supported, since it holds delayed entry or several kinds '
-            'of event. The types "right", "left", "interval" and "interval2" are.'
+            f'A Surv object of type "{kind}" is not supported, since it holds several kinds of event. The '
+            'types "right", "left", "interval", "interval2" and "counting" are.'
         )
     time, status = table[:, 0], table[:, -1]
     if kind == "left":

@@ -144,6 +144,26 @@ class Sample(Observations):
         rows, weights = self.distinct
         return Sample(rows[:, axis].copy(), weights)
 
+    @cached_property
+    def _squares(self) -> Floats:
+        """The sum of the rows' squared weights, up to each distinct point."""
+        rows, weights = self.weighted
+        if weights is None or self.counted or self.reduced is not None:
+            return self.distinct[1].cumsum() / self.effective_size
+        return np.bincount(self.distinct[0].searchsorted(rows), weights**2).cumsum()
+
+    def size_below(self, places: Indices) -> Floats:
+        """The effective size for the share up to each of these distinct points; at most the sample's own."""
+        below, squares = self.distinct[1].cumsum()[places].clip(max=1 - 1e-9), self._squares[places]
+        variances = squares * (1 - below) ** 2 + (self._squares[-1] - squares) * below**2
+        return np.minimum(below * (1 - below) / variances, self.effective_size)
+
+    def size_near(self, levels: Floats, reach: float) -> Floats:
+        """The size of a sample whose rows all weigh as much as those within `reach` of these levels."""
+        ends = np.clip([levels - reach, levels + reach], 0, 1)
+        low, high = np.interp(ends, np.append(0.0, self.distinct[1].cumsum()), np.append(0.0, self._squares))
+        return (ends[1] - ends[0]) / (high - low)
+
     def quantiles(self, levels: Any) -> Floats:
         """Quantiles of a one-dimensional sample."""
         points, weights = self.distinct

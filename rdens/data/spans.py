@@ -27,6 +27,16 @@ class Spans(NamedTuple):
     weights: Floats
 
 
+NO_SPANS = Spans(*np.empty((3, 0)))
+
+
+def joined(spans: Spans, windows: Spans | None) -> Spans:
+    """The intervals, and with any windows those too, and the whole line for the rows that they hid."""
+    if windows is None:
+        return spans
+    return Spans(*map(np.concatenate, zip(spans, windows, ([-np.inf], [np.inf], [1e-9]), strict=True)))
+
+
 def merge_spans(lower: Floats, upper: Floats, weights: Floats | None, most: float = MOST_VALUES) -> Spans:
     """Merge equal rows, in an order that does not depend on the input's. The weights come to sum to 1."""
     lower, upper = _snapped(lower, upper, most)
@@ -113,6 +123,14 @@ class Sketch:
 
     spans: Spans
     limits: tuple[float, float] = (-np.inf, np.inf)
+    windows: Spans | None = None
+
+    @cached_property
+    def is_open(self) -> tuple[bool, bool]:
+        """Whether a row may lie below the extent, and above it; or may have gone unseen there."""
+        (lower, upper, _), (lows, highs, _) = self.spans, self.windows or NO_SPANS
+        below = lower.min() == -np.inf or (lows > self.limits[0]).any()
+        return bool(below), bool(upper.max() == np.inf or (highs < self.limits[1]).any())
 
     @cached_property
     def extent(self) -> tuple[float, float]:
@@ -141,12 +159,12 @@ class Sketch:
         return float(median), float(third - first) or self.core[1] - self.core[0]
 
     def reach(self, scales: float) -> tuple[float, float]:
-        """The extent, carried on by so many tail scales on each side where some interval is open."""
-        (low, high), (lower, upper, _) = self.extent, self.spans
+        """The extent, carried on by so many tail scales on each side that is open."""
+        (low, high), (below, above) = self.extent, self.is_open
         least = scales * LEAST_SCALE * (self.core[1] - self.core[0])
-        if lower.min() == -np.inf:
+        if below:
             low = max(low - max(scales * self.tail_scales[0], least), self.limits[0])
-        if upper.max() == np.inf:
+        if above:
             high = min(high + max(scales * self.tail_scales[1], least), self.limits[1])
         return low, high
 

@@ -109,7 +109,7 @@ def source_law(found: Estimate, source: str, bandwidth: Any) -> Law | None:
         raise ValueError(f"Each resample would hold over {MOST_DRAWS:,} draws; pass source='data'.")
     from rdens.laws.smoothed.bandwidth import smooth_law  # splines are slow to import
 
-    bounds = statement.bounds
+    bounds = statement.support
     if statement.scale.name is not None:  # no draw may pass the log's origin, or the logit's ends
         (low, high), (least, greatest) = bounds[0], statement.scale.inverse(np.array([-np.inf, np.inf]))
         bounds = (

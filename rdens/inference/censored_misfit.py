@@ -28,10 +28,13 @@ def censored_misfit(data: IntervalSample, cells: Cells, law: Any) -> Misfit:
     shares = (levels >= last).astype(float)  # of each observation, below each place
     np.divide(levels - first, last - first, out=shares, where=(first < levels) & (levels < last))
     variance = float((np.square(shares) @ weights - np.square(shares @ weights)).max())
-    distance = corner_distance(*cells.corners(cells.masses_of(law)), law, data.effective_size)
+    masses = cells.masses_of(law)
+    distance = corner_distance(*cells.corners(masses), law, data.effective_size)
+    if data.windows is not None:  # unseen rows follow the fit, and only dilute the error of those seen
+        distance *= 1 + cells.unseen(masses.sum(axis=1))[0] @ masses.sum(axis=1)
     misfit = Misfit(distance, ABSORBED * _limit(variance, data.effective_size))
     is_early = lower <= data.extent[0][0]
-    if not (is_early | (upper == np.inf)).all() or (lower == upper).any():
+    if not (is_early | (upper == np.inf)).all() or (lower == upper).any() or data.windows is not None:
         return misfit
     # Each unit was inspected once. Spreading then hides most of a misfit, but the residuals show it.
     order = np.where(upper < np.inf, upper, lower).argsort()

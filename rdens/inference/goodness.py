@@ -3,14 +3,18 @@
 import math
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
 from rdens.choice.estimate import Estimate
+from rdens.choice.estimation import estimate
 from rdens.choice.problems import solve_problem
-from rdens.data.sample import Sample
+from rdens.choice.ties import read_ties
+from rdens.inference.bootstrap import EM_SHORTFALL
+from rdens.inference.kuiper import LIMIT
 from rdens.inference.misfit import misfit_of
+from rdens.inference.null_draws import Recorder, recorder
 from rdens.inference.resampling import Plan, repeat, upper_pvalue
 from rdens.io.document import Record, Saveable
 from rdens.laws.law import Law, UnivariateLaw
@@ -18,10 +22,10 @@ from rdens.numerics.arrays import Floats
 from rdens.problem.convex import Problem
 from rdens.problem.spaces.base import Fit
 from rdens.problem.spaces.grid import Grid
+from rdens.problem.statement import Statement
 from rdens.solvers.options import Options
 
-# The statistic's null distribution hardly moves with the sample size, so larger resamples would only be slow.
-MOST_DRAWS = 100_000
+NIL = 1e-4  # a statistic below this is only the solver's tolerance, where the fit meets every count
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,28 +49,58 @@ class FitTestResult(Saveable):
 
 
 def goodness_of_fit(found: Estimate, plan: Plan) -> FitTestResult:
-    """It works on the convex problem's own points: atoms fit exactly, and a scale changes no probability."""
-    problem = replace(found.problem, regularizer=found.regularizer)
-    statistic = _statistic((problem, found.fit))
-    law = found.scaled_law
-    if problem.counting:  # the smooth fit, without its table, gives the draws
-        smooth = replace(
-            found.statement, reading=replace(found.statement.reading, discrete=True, prior=math.inf)
-        )
-        law = cast(UnivariateLaw, smooth.restoration.applied_to(law)).without_atoms()
-    refit = partial(_refit, problem, found.fit, law)
-    values = repeat(refit, _statistic, problem.sample, plan, "Test")
+    """It works on the convex problem's own scale: atoms fit exactly, and a scale changes no probability."""
+    found = _as_recorded(found)
+    if found.statement.data.exact:
+        problem = replace(found.problem, regularizer=found.regularizer)
+        statistic, measure = _statistic((problem, found.fit)), cast(Any, _statistic)
+        refit: Any = partial(_refit, problem, found.fit, recorder(problem.sample, _null_law(found)))
+    else:
+        statistic, measure = _censored_statistic(found), _censored_statistic
+        refit = partial(_censored_refit, found, recorder(found.statement.scaled, found.scaled_law))
+    values = repeat(refit, measure, found.problem.sample, plan, "Test")
     null = np.array([value for value in values if value is not None])
     return FitTestResult(statistic, upper_pvalue(statistic, null), null)
 
 
-def _refit(problem: Problem, fit: Fit, law: Law, rng: np.random.Generator) -> tuple[Problem, Fit]:
-    size = min(max(round(problem.sample.effective_size), law.ndim + 1), MOST_DRAWS)
-    draws = law.sample(size, rng)
-    drawn = replace(
-        problem, sample=Sample(problem.counting.scale.forward(draws) if problem.counting else draws)
-    )
+def _as_recorded(found: Estimate) -> Estimate:
+    """Values on a lattice are tested on it, even if the fit took them as exact."""
+    statement = found.statement
+    if statement.reading.lattice or statement.data.ndim > 1:
+        return found
+    reading = read_ties(statement.data, None, statement.atoms)
+    if reading.lattice is None:
+        return found
+    return estimate(replace(statement, regularizer=found.regularizer, grid=None, reading=reading), Options())
+
+
+def _null_law(found: Estimate) -> Law:
+    """Under counting measure, it is the smooth fit without its table."""
+    if not found.problem.counting:
+        return found.scaled_law
+    smooth = replace(found.statement, reading=replace(found.statement.reading, discrete=True, prior=math.inf))
+    return cast(UnivariateLaw, smooth.restoration.applied_to(found.scaled_law)).without_atoms()
+
+
+def _refit(problem: Problem, fit: Fit, record: Recorder, rng: np.random.Generator) -> tuple[Problem, Fit]:
+    sample = record(rng)
+    sample = sample.mapped(problem.counting.scale.forward) if problem.counting else sample
+    if sample.ndim == 1:
+        sample.check()
+    drawn = replace(problem, sample=sample)
     return drawn, solve_problem(drawn, Options(start=fit, progress=False))
+
+
+def _censored_refit(found: Estimate, record: Recorder, rng: np.random.Generator) -> Estimate:
+    data, stated = record(rng), found.statement.problem()
+    statement = Statement(data, stated.family, found.regularizer, stated.bounds, stated.grid)
+    return estimate(
+        statement, Options(tol=EM_SHORTFALL / data.effective_size, start=found.fit, progress=False)
+    )
+
+
+def _censored_statistic(found: Estimate) -> float:
+    return LIMIT * found.misfit.distance / found.misfit.limit
 
 
 def _statistic(solved: tuple[Problem, Fit]) -> float:
@@ -77,16 +111,12 @@ def _statistic(solved: tuple[Problem, Fit]) -> float:
     test would reject flat and exponential densities twice as often as it should, and normal ones half.
     """
     problem, fit = solved
-    law, shared = fit.law(), 1.0
+    law, shared, size = fit.law(), 1.0, problem.sample.effective_size
     if problem.counting:
         grid = cast(Grid, fit.space).discretise(problem)
-        return float(np.ptp((grid.weights - grid.masses(fit)).cumsum())) * math.sqrt(
-            problem.sample.effective_size
-        )
+        errors = np.append(0.0, grid.weights - grid.masses(fit)).cumsum()
+        return max(float(np.ptp(errors)) * math.sqrt(size), NIL)
     if law.ndim == 1 and (problem.regularizer.concave or problem.regularizer.monotone):
-        levels = law.cdf(fit.space.bends(problem, fit))
-        masses = levels[1:] - levels[:-1]
+        masses = np.diff(law.cdf(fit.space.bends(problem, fit)))
         shared = float(masses @ masses) or 1.0
-    return misfit_of(problem.sample, law, forgiven=1.0).distance * math.sqrt(
-        problem.sample.effective_size / shared
-    )
+    return misfit_of(problem.sample, law).distance * math.sqrt(size / shared)

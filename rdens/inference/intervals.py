@@ -12,16 +12,18 @@ from rdens.choice.estimate import Estimate
 from rdens.choice.ties import as_rounded, read_ties
 from rdens.data.interval_sample import IntervalSample
 from rdens.inference.bootstrap import BootstrapResults, refitted, resampled_fit
+from rdens.inference.order_statistics import OrderStatistics
 from rdens.inference.pivot import pivot_margins
 from rdens.inference.resampling import Plan, repeat
 from rdens.inference.residuals import residual_margins
 from rdens.laws.law import Law, UnivariateLaw
+from rdens.laws.predictive import stand_in
 from rdens.laws.walls import Walls
 from rdens.numerics.arrays import Floats
 from rdens.numerics.checks import as_level, check_choice
-from rdens.problem.statement import AS_GIVEN
+from rdens.problem.statement import AS_GIVEN, walls_of
 
-RANGES = {"pdf": (0.0, math.inf), "cdf": (0.0, 1.0), "sf": (0.0, 1.0)}
+RANGES = {"pdf": (0.0, math.inf), "hazard": (0.0, math.inf), "cdf": (0.0, 1.0), "sf": (0.0, 1.0)}
 # Resamples that fall outside an interval. With ten, its ends err by about a tenth of its half-width.
 OUTSIDE, LEAST_RESAMPLES, HIGHEST_LEVEL = 10, 200, 0.999
 MOST_BEND = 2.0  # of log f over a cell; it stands in where a neighbouring cell is empty
@@ -38,18 +40,43 @@ def confidence_intervals(found: Estimate, x: Floats, level: float, of: str) -> F
         )
     if (level := as_level(level)) > HIGHEST_LEVEL:
         raise ValueError(f"level must be at most {HIGHEST_LEVEL}, such as 0.95; got {level}.")
-    if (
-        of == "pdf"
-        and found.statement.data.exact
-        and not found.statement.counting
-        and _rounded(found) is None
-    ):
-        ends = _around_height(found, x, level)
-    else:
-        ends = _resampled(found, x, level, of)
-    if of == "pdf":  # where the fit is 0 the data say nothing, unless the bounds do
-        ends[(found.law.pdf(x) == 0) & Walls.at(*found.statement.bounds[0]).holds(x)] = 0.0, math.inf
-    return ends
+    walls, is_exact = (
+        Walls.at(*found.statement.support[0]),
+        found.statement.data.exact and not _rounded(found),
+    )
+    if of in ("pdf", "hazard"):
+        has_pivot = is_exact and not found.statement.counting
+        ends = (HEIGHTS[of] if has_pivot else partial(_resampled, of=of))(found, x, level)
+        # Where the fit is 0 the data say nothing, unless the bounds do.
+        ends[(getattr(found.law, of)(x) == 0) & (found.law.pdf(x) == 0) & walls.holds(x)] = RANGES[of]
+        return ends
+    ends = _by_ranks(found, x, level, of)
+    if not is_exact:  # censoring can only add to the error
+        ends = _hull(ends, _resampled(found, x, level, of))
+    if of == "ppf":
+        return _on_values(found, ends.clip(*walls))
+    return np.where(walls.holds(x)[:, None], ends, getattr(found.law, of)(x)[:, None])
+
+
+def _hull(ends: Floats, others: Floats) -> Floats:
+    return np.column_stack((np.minimum(ends[:, 0], others[:, 0]), np.maximum(ends[:, -1], others[:, -1])))
+
+
+def _by_ranks(found: Estimate, x: Floats, level: float, of: str) -> Floats:
+    """Stretched to hold the fit. Intervals are taken for a sample from their fit."""
+    data, law = found.statement.data, cast(UnivariateLaw, found.law)
+    ranks = OrderStatistics(found.points if data.exact else stand_in(law, data, None), level)
+    ends = ranks.ppf(x, interpolate=not law.is_discrete) if of == "ppf" else getattr(ranks, of)(x)
+    return _hull(ends, getattr(law, of)(x)[:, None])
+
+
+def _on_values(found: Estimate, ends: Floats) -> Floats:
+    """The quantiles of counts are counts."""
+    reading = found.statement.reading
+    if not (reading.discrete and reading.lattice):
+        return ends
+    least = walls_of(found.statement.data, found.statement.support[0]).low
+    return np.where(np.isin(ends, reading.atoms), ends, reading.lattice.nearest(ends.clip(least)))
 
 
 def _rounded(found: Estimate) -> IntervalSample | None:
@@ -74,10 +101,24 @@ def _around_height(found: Estimate, x: Floats, level: float) -> Floats:
         return np.where(log_f == -np.inf, 0.0, np.exp(log_f + margins))
 
 
+def _around_hazard(found: Estimate, x: Floats, level: float) -> Floats:
+    """The errors of log f and of log sf are nearly independent, since they rest on different rows."""
+    law = cast(UnivariateLaw, found.law)
+    with np.errstate(all="ignore"):
+        of_height = np.log(_around_height(found, x, level)) - law.logpdf(x)[:, None]
+        of_share = np.log(_by_ranks(found, x, level, "sf")[:, ::-1] / law.sf(x)[:, None])
+        ends = law.hazard(x)[:, None] * np.exp([-1, 1] * np.hypot(of_height, of_share))
+    return np.where(
+        (law.pdf(x) == 0)[:, None], 0.0, np.where(law.sf(x)[:, None] == 0, RANGES["hazard"], ends)
+    )
+
+
+HEIGHTS = {"pdf": _around_height, "hazard": _around_hazard}
+
+
 def _resampled(found: Estimate, x: Floats, level: float, of: str) -> Floats:
     laws = _resampled_laws(found, max(round(OUTSIDE / (1 - level)), LEAST_RESAMPLES))
-    seen, walls = _seen(found), Walls.at(*found.statement.bounds[0])
-    low, high = walls
+    seen, (low, high) = found.statement.data.followed, Walls.at(*found.statement.support[0])
     at = np.where((low < x) & (x < high), x.clip(*seen), x)
     if of == "ppf":  # how far beyond the data a refit puts a quantile is only its model's guess
         values = np.array([cast(UnivariateLaw, law).ppf(x) for law in laws]).clip(*seen)
@@ -86,28 +127,19 @@ def _resampled(found: Estimate, x: Floats, level: float, of: str) -> Floats:
     ends = np.full((x.size, 2), np.nan)
     if (valid := ~np.isnan(values[0])).any():
         ends[valid] = BootstrapResults(values[0, valid], values[1:, valid], "data").conf_int(level)
-    if of == "pdf" and isinstance(data := _rounded(found) or found.statement.unscaled, IntervalSample):
+    if of in HEIGHTS and isinstance(data := _rounded(found) or found.statement.unscaled, IntervalSample):
         height = values[0, :, None]
         ends = height + [-1, 1] * np.hypot(ends - height, height * _sag(laws[0], data, x)[:, None])
     if of == "ppf":
         ends[ends[:, 0] <= seen[0], 0], ends[ends[:, 1] >= seen[1], 1] = -math.inf, math.inf
-        return ends.clip(*walls)
+        return ends
     below, above = x < at, x > at
-    if of == "pdf":
+    if of in HEIGHTS:
         ends[below | above] = RANGES[of]
     else:  # the mass beyond an end may lie just past it, or as far away as the bounds allow
         falls, rises = (below, above) if of == "cdf" else (above, below)
         ends[falls, 0], ends[rises, 1] = RANGES[of]
     return ends.clip(*RANGES[of])
-
-
-def _seen(found: Estimate) -> tuple[float, float]:
-    """The last finite end on each side that censoring leaves open. A side with no censoring has no limit."""
-    data = found.statement.data
-    if data.exact:
-        return -math.inf, math.inf
-    (low, high), (lower, upper, _) = data.extent[0], cast(IntervalSample, data).spans
-    return low if lower.min() == -math.inf else -math.inf, high if upper.max() == math.inf else math.inf
 
 
 def _sag(law: Law, data: IntervalSample, x: Floats) -> Floats:

@@ -15,6 +15,7 @@ from rdens.numerics.arrays import Floats
 
 # The count exceeds what the piece holds by at most this factor, which on short pieces it never reaches.
 SLACK = 1.1
+NEARBY = 0.1  # in probability: the rows whose weights count as those of the piece
 
 
 def pivot_margins(found: Estimate, y: Floats, level: float) -> Floats:
@@ -35,7 +36,7 @@ def piece_counts(found: Estimate, y: Floats) -> Floats:
     rank = lengths if problem.regularizer.concave else law.pdf(knots[:-1] + lengths / 2)
     piece = np.where(rank[before] > rank[after], before, after)
     masses = np.minimum(law.pdf(y) * lengths[piece], SLACK * np.diff(law.cdf(knots))[piece])
-    return problem.sample.effective_size * masses
+    return problem.sample.size_near(law.cdf(y), NEARBY) * masses
 
 
 def critical_value(level: float, concave: bool) -> float:

@@ -30,7 +30,7 @@ def residual_margins(law: UnivariateLaw, sample: Sample, x: Floats, level: float
     width = max(WIDTH * size ** (-1 / 3), LEAST_WIDTH)
     # Near an end the kernel is folded back onto itself, and so rests on fewer points.
     folding = 1 + np.exp(-((u / width) ** 2)) + np.exp(-(((1 - u) / width) ** 2))
-    expected = size * width * 2 * math.sqrt(math.pi) / folding  # the effective count, were the fit right
+    expected = sample.size_near(u, 2 * width) * width * 2 * math.sqrt(math.pi) / folding  # were the fit right
     ratios = np.maximum(_ratios(law, sample, u, width), 0.5 / expected)
     noise = NOISE_SHARE * special.ndtri((1 + level) / 2) / np.sqrt(ratios * expected)
     detail, dip = _unchecked(law, x, u, math.sqrt(3) * width, 0.5 / size)

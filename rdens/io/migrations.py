@@ -56,7 +56,7 @@ def from_version1(fit: Field) -> dict[str, Any]:
 
 
 def from_version2(fit: Field) -> Any:
-    """Nothing was discrete, and a chosen model spanned its bounds. Records may lie inside others."""
+    """Nothing was discrete, models spanned their bounds, and tails had index 3. Records may be nested."""
     if isinstance(fit.value, list):
         return [from_version2(item) for item in fit.items()]
     if not isinstance(fit.value, dict):
@@ -68,6 +68,8 @@ def from_version2(fit: Field) -> Any:
     if record.get("kind") == "density":
         record["model"] = _joined(fit["model"], span=None, prior="inf")
         record["density"] = _joined(fit["density"], counted_within=None, **continuous)
+    if record.get("method") == "predictive":
+        record["argument"] = 3
     if record.get("kind") == "mixture":
         record["recording"] = {"atoms": None, **continuous}
     return record

@@ -46,7 +46,7 @@ def read_mixture(fields: Field) -> MixtureEstimate:
         parts.append(part := read_estimate(component))
         model = part.statement
         alike = model.data.ndim == data.ndim and model.family.alpha == 1 and model.regularizer == Concave()
-        plain = model.scale.name is None and not model.atoms.size and model.bounds == statement.bounds
+        plain = model.scale.name is None and not model.atoms.size and model.bounds == statement.support
         component.require(alike and plain, "must be a log-concave fit with the mixture's axes and bounds")
         component.require(part.certificate.passed, "must pass its certificate")
     mixture = MixtureEstimate(

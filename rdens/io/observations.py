@@ -9,10 +9,16 @@ from rdens.data.interval_sample import IntervalSample, RoundedSample
 from rdens.data.intervals import Intervals
 from rdens.data.observations import Observations
 from rdens.data.sample import Sample, check_spread
+from rdens.data.truncated import TruncatedSample, in_windows
 from rdens.io.fields import Field
 from rdens.numerics.arrays import Floats
 
-KINDS: dict[type, str] = {Sample: "points", IntervalSample: "intervals", RoundedSample: "rounded"}
+KINDS = {
+    Sample: "points",
+    IntervalSample: "intervals",
+    RoundedSample: "rounded",
+    TruncatedSample: "truncated",
+}
 
 
 def write_observations(data: Observations) -> dict[str, Any]:
@@ -24,11 +30,18 @@ def write_observations(data: Observations) -> dict[str, Any]:
         "names": data.names,
         "reduced": data.reduced,
     }
+    if isinstance(data, TruncatedSample):
+        return record | {"seen": np.array(data.seen)}
     return record | {"step": data.step} if isinstance(data, RoundedSample) else record
 
 
 def read_observations(fields: Field) -> Observations:
-    readers = {"points": read_points, "intervals": _read_intervals, "rounded": _read_rounded}
+    readers = {
+        "points": read_points,
+        "intervals": _read_intervals,
+        "rounded": _read_rounded,
+        "truncated": _read_truncated,
+    }
     return readers[fields["kind"].choice(readers)](fields)
 
 
@@ -47,6 +60,20 @@ def _read_intervals(fields: Field) -> IntervalSample:
     with fields["rows"].blamed():
         Intervals(*rows.T)
         check_spread(*data.extent[0])
+    return data
+
+
+def _read_truncated(fields: Field) -> TruncatedSample:
+    rows, (low, high) = (
+        fields["rows"].floats((None, 4), finite=False),
+        fields["seen"].floats((2,), finite=False),
+    )
+    data = TruncatedSample(rows, *_read_details(fields, rows, 1), limits=(low, high))
+    with fields["rows"].blamed():
+        Intervals(*rows.T[:2], window=tuple(rows.T[2:]))
+        in_windows(*rows.T)
+        check_spread(*data.extent[0])
+    fields["seen"].require(low <= data.extent[0][0] and data.extent[0][1] <= high, "must hold the data")
     return data
 
 

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rdens.data.inputs import as_floats, in_order
-from rdens.data.interval_sample import IntervalSample
-from rdens.data.reading import as_intervals
+from rdens.data.reading import as_intervals, unweighted
 from rdens.io.document import Record, Saveable
 from rdens.laws.law import Law, UnivariateLaw
 from rdens.laws.regions import Region, highest_region
@@ -17,6 +16,7 @@ from rdens.numerics.algebra.moments import moments
 from rdens.numerics.arrays import Floats, Seed
 from rdens.numerics.checks import as_count, as_level, as_number, check_choice
 
+PANELS = 2000  # for `expect`, so that a jump of its function costs under 1e-4 in probability
 Axis = int | str
 Derived = TypeVar("Derived", bound="Distribution")
 
@@ -89,9 +89,7 @@ class Distribution(Saveable):
         """
         if (given := as_intervals(points)) is None:
             return self._map(self._law.log_scores, points)
-        return IntervalSample(np.column_stack((given.lower, given.upper))).log_likelihoods(
-            self._line("loglikeobs")
-        )
+        return unweighted(given).log_likelihoods(self._line("loglikeobs"))
 
     def dlogpdf(self, x: ArrayLike) -> Floats:
         """The derivative of the log-density, from the right at a knot; 0 outside the support."""
@@ -130,10 +128,12 @@ class Distribution(Saveable):
         """The mean: a number, or a vector in d >= 2."""
         points, masses = self._law.quadrature()
         centre = points[masses.argmax()]
-        return centre + masses @ (points - centre)
+        return self.moment(1) if self._diverges(1) else centre + masses @ (points - centre)
 
     def cov(self) -> Floats:
         """The d x d covariance matrix."""
+        if self._diverges(2):
+            return np.where(np.eye(self.ndim), np.inf, np.nan)
         points, masses = self._law.quadrature()
         return moments((points - self.mean()).reshape(masses.size, -1), masses)[1]
 
@@ -143,6 +143,8 @@ class Distribution(Saveable):
 
     def std(self) -> Any:
         """The standard deviation, of each axis in d >= 2."""
+        if self._diverges(2):
+            return np.full(self.ndim, np.inf).squeeze()[()]
         points, masses = self._law.quadrature()
         return np.hypot.reduce((points - self.mean()).T * np.sqrt(masses), axis=-1)
 
@@ -156,6 +158,54 @@ class Distribution(Saveable):
             return np.float64(((-1) ** order * math.inf if lower else 0.0) + (math.inf if upper else 0.0))
         points, masses = self._law.quadrature()
         return masses @ points**order
+
+    def expect(self, func: Callable[[float], float]) -> float:
+        """E[func(X)], with any point masses. `func` is called with one number at a time.
+
+        >>> from rdens import KDEConvex
+        >>> round(KDEConvex([0, 10], alpha=1).fit().expect(lambda x: max(x - 6, 0)), 4)
+        0.8
+        """
+        law = self._line("expect")
+        if not callable(func):
+            raise TypeError(f"func must be a function of one number, such as lambda x: x**2; got {func!r}.")
+        points, masses = law.rule(law.ppf(np.sin(np.linspace(0, np.pi / 2, PANELS)) ** 2))
+        return float(masses[masses > 0] @ np.vectorize(func, otypes=[float])(points[masses > 0]))
+
+    def expected_shortfall(self, level: ArrayLike = 0.95) -> Floats:
+        """The mean of the quantiles above `level`; inf if there is none. Far out, ask `predictive()`.
+
+        >>> from rdens import KDEConvex
+        >>> KDEConvex([0, 10], alpha=1).fit().expected_shortfall([0.5, 0.9]).round(4)
+        array([7.5, 9.5])
+        """
+        law = self._line("expected_shortfall")
+
+        def shortfall(level: float) -> float:
+            (start,) = law.ppf(np.array([as_level(level)]))
+            points, masses = law.rule(np.array([start]))
+            excess = masses @ np.maximum(points - start, 0) if law.tail_indices()[1, 0] > 1 else math.inf
+            return start + excess / (1 - level)
+
+        return self._map(np.vectorize(shortfall, otypes=[float]), level)
+
+    def restricted_mean(self, limit: ArrayLike) -> Floats:
+        """E[min(X, limit)]: the mean time survived within a horizon, or the mean loss under a cap.
+
+        >>> from rdens import KDEConvex
+        >>> KDEConvex([0, 10], alpha=1).fit().restricted_mean([4, 20]).round(4)
+        array([3.2, 5. ])
+        """
+        law = self._line("restricted_mean")
+
+        def restricted(limit: float) -> float:
+            points, masses = law.rule(np.array([limit]))
+            if limit == math.inf:
+                return self.mean()
+            return float(masses @ np.minimum(points, limit)) if law.tail_indices()[0, 0] > 1 else -math.inf
+
+        with np.errstate(invalid="ignore"):
+            return self._map(np.vectorize(restricted, otypes=[float]), limit)
 
     def median(self) -> float:
         """The quantile at 1/2."""
@@ -279,6 +329,9 @@ class Distribution(Saveable):
     def _record(self) -> Record:
         parent, method, argument = self._origin
         return {"kind": "derived", "from": parent._record(), "method": method, "argument": argument}
+
+    def _diverges(self, order: int) -> bool:
+        return bool(self._law.tail_indices().min() <= order)
 
     def _curve(self) -> tuple[Floats, Floats]:
         return self._law.curve()

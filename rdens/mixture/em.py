@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from rdens.choice.estimate import Estimate
 from rdens.choice.estimation import estimate
 from rdens.data.observations import Observations
 from rdens.data.sample import Sample
+from rdens.data.truncated import TruncatedSample
 from rdens.errors import ConvergenceError
 from rdens.laws.law import Law
 from rdens.laws.mixed import posteriors_of
@@ -47,10 +48,8 @@ class EM:
         # Distinct points are fewer, and are in an order that does not depend on the input's.
         rows, shares = self.sample.distinct
         self.points = Sample(rows, shares, names=data.names)
-        self.data = self.points if data.exact else data
-        weights = np.ones(len(self.data.rows)) if self.data.row_weights is None else self.data.row_weights
-        self.weights = weights / weights.max() / (weights / weights.max()).sum()
-        self.size = data.effective_size
+        self.data, self.size = self.points if data.exact else data, data.effective_size
+        self.shares = _shares(self.data)
 
     def run(self, start: Start, chosen: bool, advance: Callable[[str], None]) -> MixtureEstimate:
         """Raises `Collapse` if a component does."""
@@ -80,12 +79,16 @@ class EM:
         )
 
     def _mean_log_likelihood(self, parts: list[Component], shares: Floats) -> float:
-        held = self.weights > 0
-        return float(self.weights[held] @ np.logaddexp.reduce(_log_joint(parts, shares))[held])
+        held = self.shares > 0
+        return float(self.shares[held] @ np.logaddexp.reduce(_log_joint(parts, shares))[held])
+
+    def _weights(self, joint: Floats) -> Floats:
+        """Of the rows, under a mixture with this `_log_joint`."""
+        return self.shares
 
     def _step(self, parts: list[Component], shares: Floats, floors: Floats) -> tuple[list[Component], Floats]:
-        posteriors = posteriors_of(_log_joint(parts, shares))
-        memberships = _floored(posteriors * (posteriors > VANISHING), floors) * self.weights
+        posteriors = posteriors_of(joint := _log_joint(parts, shares))
+        memberships = _floored(posteriors * (posteriors > VANISHING), floors) * self._weights(joint)
         self._check(self.data, memberships, floors)
         return list(map(self._improved, parts, memberships)), memberships.sum(axis=1)
 
@@ -116,7 +119,8 @@ class EM:
                 share.check()
             except ValueError:  # the component's intervals all hold one point
                 raise Collapse from None
-        found = estimate(replace(self.statement, data=share), Options(tol=tol, start=start, progress=False))
+        statement = replace(self.statement, data=share, bounds=self.statement.support)
+        found = estimate(statement, Options(tol=tol, start=start, progress=False))
         if not found.certificate.passed:
             raise ConvergenceError(
                 f"A component failed its certificate, at {found.certificate}. "
@@ -125,6 +129,39 @@ class EM:
         return Component(
             found, memberships if data is self.data else None, self.data.log_likelihoods(found.law)
         )
+
+
+class TruncatedEM(EM):
+    """The rows that each window hid are two more intervals, whose weights follow the mixture."""
+
+    def __init__(self, statement: Statement, tol: float, maxiter: int) -> None:
+        super().__init__(statement, tol, maxiter)
+        self.data = cast(TruncatedSample, self.data).as_censored()
+        self._exists = _shares(self.data).reshape(3, -1)[1:] > 0
+
+    def _hidden(self, joint: Floats) -> tuple[Floats, Floats]:
+        """For each row, the probabilities below and above its window, and that of the window."""
+        outside = np.exp(np.logaddexp.reduce(joint).reshape(3, -1)[1:]) * self._exists
+        return outside, np.maximum(1 - outside.sum(axis=0), VANISHING)
+
+    def _mean_log_likelihood(self, parts: list[Component], shares: Floats) -> float:
+        joint, held = _log_joint(parts, shares), self.shares > 0
+        values = np.logaddexp.reduce(joint)[: held.size] - np.log(self._hidden(joint)[1])
+        return float(self.shares[held] @ values[held])
+
+    def _weights(self, joint: Floats) -> Floats:
+        outside, inside = self._hidden(joint)
+        weights = np.append(self.shares, self.shares * outside / inside)
+        return weights / weights.sum()
+
+
+def em_for(statement: Statement, tol: float, maxiter: int) -> EM:
+    return (TruncatedEM if isinstance(statement.data, TruncatedSample) else EM)(statement, tol, maxiter)
+
+
+def _shares(data: Observations) -> Floats:
+    weights = np.ones(len(data.rows)) if data.row_weights is None else data.row_weights
+    return weights / weights.max() / (weights / weights.max()).sum()
 
 
 def _floored(posteriors: Floats, floors: Floats) -> Floats:

@@ -12,6 +12,7 @@ from rdens.inference.kuiper import FORGIVEN, Misfit
 from rdens.inference.misfit import misfit_of
 from rdens.laws.law import Law
 from rdens.laws.mixed import mixture_of
+from rdens.laws.tails import INDEX
 from rdens.laws.walls import Walls
 from rdens.numerics.arrays import Floats
 from rdens.problem.statement import Statement, walls_of
@@ -61,26 +62,26 @@ class MixtureEstimate:
             np.concatenate(rows), weights, False, data.names, (round(data.nobs), data.effective_size)
         )
 
-    @cached_property
-    def widened(self) -> list[Law]:
+    def widened(self, index: float | None) -> list[Law]:
         """Each component's predictive law, for its own share of the data."""
         from rdens.laws.predictive import stand_in
 
         data = self.statement.data
-        return self.reaching if data.exact else self._with_tails([stand_in(p.law, data) for p in self.parts])
+        samples = [part.points if data.exact else stand_in(part.law, data, index) for part in self.parts]
+        return self._with_tails(samples, index)
 
     @cached_property
     def reaching(self) -> list[Law]:
         """Each component with tails beyond its own points, which say whose a far observation is."""
-        return self._with_tails([part.points for part in self.parts])
+        return self._with_tails([part.points for part in self.parts], INDEX)
 
-    def _with_tails(self, samples: list[Sample]) -> list[Law]:
+    def _with_tails(self, samples: list[Sample], index: float | None) -> list[Law]:
         from rdens.laws.predictive import predictive_law
 
-        data, bounds, laws = self.statement.data, self.statement.bounds, []
+        data, bounds, laws = self.statement.data, self.statement.support, []
         for part, weight, sample in zip(self.parts, self.weights, samples, strict=True):
             size = max(round(weight * data.nobs), 1), max(weight * data.effective_size, 1.0)
-            laws.append(predictive_law(part.law, Sample(*sample.distinct, reduced=size), bounds))
+            laws.append(predictive_law(part.law, Sample(*sample.distinct, reduced=size), bounds, index))
         return laws
 
     @cached_property

@@ -13,7 +13,7 @@ from rdens.errors import ConvergenceWarning, MisfitWarning
 from rdens.laws.distribution import as_generator
 from rdens.mixture.clusters import MOST_CLUSTERS
 from rdens.mixture.components import fit_mixture
-from rdens.mixture.em import EM
+from rdens.mixture.em import em_for
 from rdens.mixture.estimate import smooth_part
 from rdens.mixture.groups import least_size
 from rdens.mixture.results import ConvexMixtureResults
@@ -112,7 +112,7 @@ class ConvexMixture:
         MisfitWarning
             If the data reject the mixture.
         """
-        em = EM(self._statement, as_number(tol, "tol", above=0.0), as_count(maxiter, "maxiter"))
+        em = em_for(self._statement, as_number(tol, "tol", above=0.0), as_count(maxiter, "maxiter"))
         with progress_bar(progress, "EM", " steps") as advance:
             found = fit_mixture(em, self._count, as_generator(random_state), advance)
         if not found.converged:

@@ -13,6 +13,7 @@ from rdens.data.interval_sample import IntervalSample
 from rdens.data.observations import Observations
 from rdens.data.reading import as_intervals
 from rdens.data.sample import Sample
+from rdens.data.truncated import TruncatedSample
 from rdens.io.document import Record
 from rdens.laws.discrete import Recording
 from rdens.laws.distribution import Distribution
@@ -74,6 +75,8 @@ class ConvexMixtureResults(Distribution):
         """
         data, shape = self._rows_of(x)
         laws = [part.law for part in self._estimate.parts]
+        if isinstance(data, TruncatedSample):  # given its value, a row's window says nothing of its component
+            data = IntervalSample(data.rows[:, :2])
         joint = np.array([data.log_likelihoods(law) for law in laws])
         if (outside := (joint == -np.inf).all(axis=0)).any():
             far = replace(data, rows=data.rows[outside], row_weights=None)  # type: ignore[type-var]
@@ -100,21 +103,21 @@ class ConvexMixtureResults(Distribution):
         probabilities = self.predict_proba(x)
         return np.where(np.isnan(probabilities[..., 0]), -1, probabilities.argmax(axis=-1))[()]
 
-    def predictive(self) -> Distribution:
+    def predictive(self, tail_index: float | None = None) -> Distribution:
         """The distribution of a new point: the mixture of the components' predictive distributions.
+
+        `tail_index` is as for a single fit.
 
         >>> from rdens import ConvexMixture, datasets
         >>> res = ConvexMixture(datasets.faithful()[:, 0]).fit()
         >>> float(res.pdf(6)), bool(res.predictive().pdf(6) > 0)
         (0.0, True)
         """
-        found = self._estimate
-        return self._derive(
-            Distribution(
-                found.asked.recording.applied_to(mixture_of(found.widened, found.weights)), self._names
-            ),
-            "predictive",
-        )
+        from rdens.laws.predictive import read_tail_index
+
+        found, index = self._estimate, read_tail_index(tail_index)
+        law = found.asked.recording.applied_to(mixture_of(found.widened(index), found.weights))
+        return self._derive(Distribution(law, self._names), "predictive", index)
 
     def smooth(self, bandwidth: ArrayLike | None = None) -> "SmoothedDistribution":
         """The mixture convolved with a Gaussian; by default, each component with the one that suits it.
@@ -130,7 +133,7 @@ class ConvexMixtureResults(Distribution):
         found = self._estimate
         lacks_variance = found.statement.data.exact  # intervals show none
         law = Recording(*self.atoms).applied_to(found.smooth_law)
-        smoothed = smooth_law(law, found.points, found.statement.bounds, bandwidth, lacks_variance)
+        smoothed = smooth_law(law, found.points, found.statement.support, bandwidth, lacks_variance)
         return self._derive(
             smoothed, "smooth", None if bandwidth is None else as_floats(bandwidth, "bandwidth")
         )

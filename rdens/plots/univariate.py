@@ -104,7 +104,7 @@ def data_of(res: Any, *, with_atoms: bool) -> LineData:
 
 
 def view_for(res: Any, canvas: Canvas, data: LineData) -> View:
-    bounds = [end for end in res._estimate.statement.bounds[0] if end is not None]
+    bounds = [end for end in res._estimate.statement.support[0] if end is not None]
     return line_view(canvas, res._law, data.quantiles, bounds)
 
 

@@ -71,7 +71,7 @@ def check_statement(statement: Statement) -> None:
         _check_multivariate(regularizer, data.ndim, statement.grid)
         return
     statement.scaled.check()
-    regularizer.check_bounds(scale.ends(statement.bounds[0]) if scale.name else statement.bounds[0])
+    regularizer.check_bounds(scale.ends(statement.support[0]) if scale.name else statement.support[0])
     nodes = statement.grid and statement.grid[0]
     if isinstance(nodes, np.ndarray) and scale.name and not np.isfinite(scale.forward(nodes)).all():
         raise ValueError(

@@ -83,6 +83,8 @@ class Statement:
         """Another statement about the same data and atoms, which are not parted again."""
         other = replace(self, **changes)
         other._split = self._split
+        if other.reading.lattice is self.reading.lattice:
+            other._recorded = self._recorded
         return other
 
     @property
@@ -109,10 +111,18 @@ class Statement:
         return Counting(lattice, self.scale, self.atoms) if lattice and self.data.exact else None
 
     @cached_property
+    def _recorded(self) -> Observations:
+        return self.continuous.on(self.reading.lattice) if self.reading.lattice else self.continuous
+
+    @cached_property
     def unscaled(self) -> Observations:
         """The data that the convex problem is about: without atoms, on any lattice, and within the domain."""
-        data = self.continuous.on(self.reading.lattice) if self.reading.lattice else self.continuous
-        return data if data.exact else data.within(self.domain)
+        return self._recorded if self.data.exact else self._recorded.within(self.domain)
+
+    @property
+    def support(self) -> tuple[Ends, ...]:
+        """The bounds, as far as any row could have been seen."""
+        return _narrowed(self.bounds, self.data)
 
     @cached_property
     def scaled(self) -> Observations:
@@ -121,7 +131,7 @@ class Statement:
     @cached_property
     def domain(self) -> tuple[Ends, ...]:
         """The span or the bounds. On a lattice they end at points, or for intervals at edges of cells."""
-        domain, lattice = self.span or self.bounds, self.reading.lattice
+        domain, lattice = _narrowed(self.span or self.bounds, self._recorded), self.reading.lattice
         if lattice is None:
             return domain
         half = np.array([-0.5, 0.5]) * (0 if self.data.exact else lattice.step)
@@ -156,6 +166,13 @@ class Statement:
                 axis if isinstance(axis, int) else self.scale.forward(axis) for axis in grid
             )
         return Problem(self.scaled.points(), self.family, self.regularizer, bounds, grid, self.counting)
+
+
+def _narrowed(bounds: tuple[Ends, ...], data: Observations) -> tuple[Ends, ...]:
+    (low, high), (first, last) = bounds[0], data.seen
+    low = low if first == -math.inf else first if low is None else max(low, first)
+    high = high if last == math.inf else last if high is None else min(high, last)
+    return ((low, high), *bounds[1:])
 
 
 def walls_of(data: Observations, bounds: Ends) -> Walls:
