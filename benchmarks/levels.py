@@ -103,7 +103,7 @@ SAMPLES = {
 
 
 def testing(samples=1000):
-    """The critical value comes from two resamples of each sample, pooled (Giacomini, Politis and White, 2013)."""
+    """The critical value comes from two resamples of each sample, pooled."""
 
     def rejected(make, apart, count):
         rng = np.random.default_rng(19)

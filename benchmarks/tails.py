@@ -11,7 +11,7 @@ from scipy import stats
 from rdens import Intervals, KDEConvex
 from rdens.data.reading import read_observations
 
-# The tail's model was shaped on the first six, with other seeds.
+# The tail's model was shaped on the first eight, with other seeds.
 TAILS = {
     "normal": stats.norm(),
     "exponential": stats.expon(),
@@ -20,9 +20,11 @@ TAILS = {
     "t(3)": stats.t(3),
     "Pareto(1.5)": stats.pareto(1.5),
     "Gumbel": stats.gumbel_r(),
-    "Weibull(0.7)": stats.weibull_min(0.7),
     "t(6)": stats.t(6),
-    "Frechet(2.5)": stats.invweibull(2.5),
+    "inverse Gaussian": stats.invgauss(1),
+    "Weibull(2.5)": stats.weibull_min(2.5),
+    "inverse gamma(3)": stats.invgamma(3),
+    "Burr(2, 2)": stats.burr12(2, 2),
 }
 BIMODAL = normals(0.5, [0, 3], 1)
 COVERED = {name: TAILS[name] for name in ("normal", "lognormal", "Pareto(1.5)")}
@@ -44,7 +46,7 @@ def draws(law, n, count):
     return np.interp(rng.normal(size=(count, n)), grid, law.ppf(stats.norm.cdf(grid)))
 
 
-def extremes(samples=100, level=0.999):
+def extremes(samples=60, level=0.999):
     def by_pareto(x):
         start = np.quantile(x, 0.9)
         shape, _, scale = stats.genpareto.fit(x[x > start] - start, floc=0)
@@ -67,7 +69,7 @@ def extremes(samples=100, level=0.999):
     table("Median error at 0.999, over that of a generalised Pareto fit", ["law", *header], rows)
 
 
-def quantiles(samples=400):
+def quantiles(samples=300):
     def row(name, n):
         ranks = stats.binom.ppf([[0.025], [0.975]], n, LEVELS).astype(int) + np.array([[-1], [0]])
         inside, truth = (ranks[0] >= 0) & (ranks[1] < n), COVERED[name].ppf(LEVELS)
@@ -86,7 +88,7 @@ def quantiles(samples=400):
     table("Coverage of quantiles", ["law", "n", *map(str, LEVELS), "width over order statistics'"], rows)
 
 
-def heights(samples=400):
+def heights(samples=300):
     def covered(data, x, truth, of="pdf"):
         ends = np.array([KDEConvex(**given).fit().conf_int(x, of=of) for given in data])
         return (100 * ((ends[..., 0] <= truth) & (truth <= ends[..., 1])).mean(axis=0)).tolist()

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
+import rdens
 from rdens import Decreasing, Intervals, KDEConvex, MisfitWarning, Penalty, compare, load
 
 RNG = np.random.default_rng(7)

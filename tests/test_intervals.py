@@ -45,8 +45,8 @@ def test_the_other_kinds_of_surv():
     table = np.array([[3, 1], [5, 0.0]])
     assert from_surv(table, "right").upper.tolist() == [3, INF]
     assert from_surv(table, "left").lower.tolist() == [3, -INF]
-    with pytest.raises(ValueError, match='type "counting"'):
-        from_surv(table, "counting")
+    with pytest.raises(ValueError, match='type "mright"'):
+        from_surv(table, "mright")
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def test_intervals_use_the_sample_size_that_weights_imply():
     plt.close()
 
 
-@pytest.mark.parametrize("options", [{"alpha": 1}, {}, MONOTONE], ids=str)
+@pytest.mark.parametrize("options", [{"alpha": 1}, {"alpha": 0.5}, MONOTONE], ids=str)
 def test_intervals_on_a_fine_grid_are_the_gridless_ones(options):
     x = np.quantile(np.abs(X), np.linspace(0.1, 0.9, 9))
     exact, on_grid = (KDEConvex(np.abs(X), grid=grid, **options).fit().conf_int(x) for grid in (None, 4000))
@@ -155,7 +155,7 @@ def test_an_interval_widens_only_away_from_the_bias():
 
 @pytest.mark.parametrize("source", ["data", "smooth"])
 def test_the_bootstrap_keeps_a_scale_and_atoms(source):
-    res = KDEConvex(np.r_[np.zeros(150), np.exp(2 * X)], 0.5).fit()
+    res = KDEConvex(np.r_[np.zeros(150), np.exp(2 * X)]).fit()
     assert res.atoms[0].tolist() == [0]
     result = res.bootstrap(lambda fit: fit.cdf(0), 60, source=source, random_state=0)
     assert_allclose(result.standard_error, (2 / 9 / 450) ** 0.5, rtol=0.3)
@@ -242,3 +242,9 @@ def test_a_bound_closes_the_intervals_beyond_follow_up():
     res = KDEConvex(rdens.Intervals.right_censored(np.minimum(life, 1), life < 1), 1, bounds=(0, 4)).fit()
     assert res.conf_int(0.8, of="ppf").tolist() == [[1, 4]]
     assert_allclose(res.conf_int([4, 5], of="sf"), 0, atol=1e-12)
+
+
+def test_counts_beyond_integers_are_not_resampled():
+    res = KDEConvex(X, 1, freq_weights=np.full(X.size, 1e18)).fit()
+    with pytest.raises(ValueError, match="too many to resample"):
+        res.bootstrap(lambda fit: fit.mean(), 10)

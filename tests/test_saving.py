@@ -86,7 +86,7 @@ def edits(value):
 
 @pytest.mark.filterwarnings("ignore::rdens.ConvergenceWarning", "ignore::RuntimeWarning")
 @pytest.mark.parametrize(
-    "path", [p for p in SAVED if p.stem.startswith("v2") or "mesh" in p.stem], ids=lambda p: p.stem
+    "path", [p for p in SAVED if not p.stem.startswith("v1") or "mesh" in p.stem], ids=lambda p: p.stem
 )
 def test_an_edited_file_names_the_field_or_still_holds_a_usable_fit(path, tmp_path):
     text, edited, refused = path.read_text(), tmp_path / "edited.json", 0
@@ -174,3 +174,10 @@ def test_a_file_cannot_name_just_any_method(tmp_path):
     path.write_text(resigned(document))
     with pytest.raises(ValueError, match=r"field fit\.method"):
         rdens.load(path)
+
+
+def test_a_predictive_law_of_version_2_keeps_its_tails():
+    expected = [-5.251527790919319, -1.551982497592491, -4.942840648063285]
+    assert_allclose(
+        rdens.load(DATA / "saved" / "predictive_v2.json").logpdf([-3, 1, 9]), expected, rtol=1e-12
+    )

@@ -21,8 +21,8 @@ LAWS = {
 
 @pytest.mark.parametrize("shape", [-0.3, 0, 0.4, 1.2])
 def test_the_shape_of_a_generalised_pareto_tail(shape):
-    x = stats.genpareto(shape).rvs(20_000, random_state=0)
-    assert fit_tail(Sample(x), 1).shape(9) == pytest.approx(shape, abs=0.07)
+    x, *others = stats.genpareto(shape).rvs((15, 20_000), random_state=0)
+    assert np.median([fit_tail(Sample(x), 1).shape(9) for x in others]) == pytest.approx(shape, abs=0.05)
     assert fit_tail(Sample(-1e-100 * x), -1).shape(9) == pytest.approx(
         fit_tail(Sample(x), 1).shape(9), abs=1e-4
     )
@@ -37,7 +37,7 @@ def test_a_second_mode_is_kept_out_of_the_tail():
 @pytest.mark.parametrize("name", ["normal", "lognormal", "Pareto"])
 def test_far_quantiles_and_shortfalls(name):
     law = LAWS[name]
-    news = [KDEConvex(x).fit().predictive() for x in law.rvs((9, 2000), random_state=0)]
+    news = [KDEConvex(x).fit().predictive() for x in law.rvs((21, 2000), random_state=0)]
     shortfall = law.expect(lb=law.ppf(0.999), conditional=True)
     assert np.median([new.ppf(0.9999) for new in news]) == pytest.approx(law.ppf(0.9999), rel=0.25)
     assert np.median([new.expected_shortfall(0.999) for new in news]) == pytest.approx(shortfall, rel=0.25)
@@ -52,8 +52,8 @@ def test_a_new_point_s_density_is_continuous_and_falls(seed):
         for end in filter(np.isfinite, tail.ends()):
             near = end + 1e-12 * abs(end) * np.array([-1, 1])
             assert new.pdf(near[0]) == pytest.approx(new.pdf(near[1]), rel=1e-3)
-    beyond = np.geomspace(1e-6, 1e3, 300) * np.ptp(x)
-    assert (np.diff(new.logpdf([x.max() + beyond, x.min() - beyond])) <= 1e-9).all()
+    beyond, body = np.geomspace(1e-6, 1e3, 300) * np.ptp(x), new._law.parts[0]
+    assert (np.diff(new.logpdf([body.high + beyond, body.low - beyond])) <= 1e-9).all()
     assert new.cdf(new.ppf([1e-6, 0.3, 1 - 1e-6])) == pytest.approx([1e-6, 0.3, 1 - 1e-6])
 
 

@@ -111,13 +111,13 @@ class ConcaveFits(QuickFits):
         """Beyond the data, where a fold's tests can lie, the end pieces run on, but no higher than a tail."""
         (knots, u, unit), rho = state, self.problem.family.rho
         piece, slopes = knots[1:-1].searchsorted(y), np.diff(u) / np.diff(knots)
-        line = np.maximum(u[piece] + slopes[piece] * (y - knots[piece]), 0.0)
+        line = u[piece] + slopes[piece] * (y - knots[piece])
         # How wild an outlier is says nothing of which model is better, so its distance counts only so far.
         edge, inner = y.clip(knots[0], knots[-1]), y.clip(*self.inner)
         beyond = np.minimum(np.abs(y - edge), FARTHEST * np.abs(edge - inner))
         log_edge = -log_drops(np.interp(y, knots, u), rho)
         tail = log_tail(beyond / unit, log_edge, 1 / (self.evidence.size + 1))
-        return np.minimum(-log_drops(line, rho), tail) - math.log(unit)
+        return np.fmin(-log_drops(line, rho), tail) - math.log(unit)
 
     def _solve(self, lam: float, weights: Floats, start: Any) -> Any:
         weights, rho = np.add.reduceat(weights, self.firsts), self.problem.family.rho

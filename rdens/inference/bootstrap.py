@@ -26,6 +26,7 @@ from rdens.solvers.options import Options
 from rdens.solvers.taut_string import least_lam
 
 MOST_DRAWS = 10**8  # in one resample: some gigabytes
+MOST_RESAMPLED = 1e18  # counts are drawn as 64-bit integers
 # In total log-likelihood. EM's last steps are slow, and move a refit by a fiftieth of its standard error.
 EM_SHORTFALL = 0.05
 
@@ -87,6 +88,10 @@ def bootstrap(
 ) -> BootstrapResults:
     """Apply `statistic` to refits, to draws from `law` or with None to resamples of the data."""
     data, measure = found.statement.data, partial(_measure, statistic)
+    if data.effective_size > MOST_RESAMPLED:
+        raise ValueError(
+            f"{data.nobs:.3g} observations are too many to resample; divide the counts by a factor."
+        )
     value = measure(found)
     values = repeat(partial(resampled_fit, found, law), measure, data, plan, "Bootstrap")
     if any(other.shape != value.shape for other in values if other is not None):

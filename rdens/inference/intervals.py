@@ -55,7 +55,7 @@ def confidence_intervals(found: Estimate, x: Floats, level: float, of: str) -> F
         ends = _hull(ends, _resampled(found, x, level, of))
     if of == "ppf":
         return _on_values(found, ends.clip(*walls))
-    return np.where(walls.holds(x)[:, None], ends, getattr(found.law, of)(x)[:, None])
+    return np.where((walls.holds(x) & (x != walls.high))[:, None], ends, getattr(found.law, of)(x)[:, None])
 
 
 def _hull(ends: Floats, others: Floats) -> Floats:

@@ -65,7 +65,7 @@ class OrderStatistics:
         return -math.log((1 - self.level) / 2)
 
     def _reach(self, side: int) -> tuple[Floats, Floats]:
-        """Falling bounds on the count beyond a point, and how far past the last observation each one holds."""
+        """Falling bounds on the count beyond a point, and how far past the last observation each holds."""
         model, z = fit_tail(self.sample, side), special.ndtri((1 + self.level) / 2)
         bounds = np.geomspace(self._unseen, FARTHEST, 30)
         t = np.log(model.size / bounds)

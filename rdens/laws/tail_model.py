@@ -30,6 +30,7 @@ MEMBERS = np.array(
 BASES, PRECISIONS = MEMBERS[:, 0].astype(int), np.insert(MEMBERS[:, 1:] ** -2, 0, 1e-9, axis=1)
 BINS = 40
 SHALLOWER, FEWEST = 5, 10  # a model that the outer half rejects is fitted to a fifth as many, down to these
+REJECTING = 1e-6  # the p-value; so small, since the spacings of heavy tails vary more than Renyi's do
 WILDEST = 15.0  # of log a, from its median; it bounds what ties and outliers cost Newton's method
 MOST_STEPS = 60
 
@@ -103,5 +104,5 @@ def _regress(log_rates: Floats, t: Floats, counts: Floats) -> tuple[Floats, Floa
         deviances + (PRECISIONS * means**2 - np.log(PRECISIONS)).sum(axis=1) + np.linalg.slogdet(hessians)[1]
     )
     means[:, 0] += centre
-    is_accepted = deviances.min() < special.chdtri(t.size, 0.005)
+    is_accepted = deviances.min() < special.chdtri(t.size, REJECTING)
     return means, np.linalg.inv(hessians), special.softmax(-costs / 2), bool(is_accepted)
