@@ -130,3 +130,9 @@ def test_ratings_keep_their_probabilities_within_bounds():
     for res in (rdens.select(values, **stated).fit, KDEConvex(values, **stated).fit()):
         assert (res.cdf(0.999), res.sf(5)) == (0, 0)
         assert_allclose(res.cdf(values + 0.5), shares.cumsum(), atol=0.01)
+
+
+def test_one_exact_value_among_intervals():
+    lower = np.floor(np.random.default_rng(0).gamma(4, size=200))
+    res = KDEConvex(Intervals(np.r_[3.3, lower], np.r_[3.3, lower + 1])).fit()
+    assert res.cdf(4) == pytest.approx(np.mean(lower < 4), abs=0.05)

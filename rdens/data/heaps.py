@@ -93,6 +93,8 @@ def clumping(values: Floats, counts: Floats, step: float) -> float:
     It is the variance of the counts in short bins about their trend, over Poisson's. A density's own sharp
     features show in only a few of the windows, so their median counts.
     """
+    if values.size < 2:
+        return 1.0
     length = min(max(values.size // WINDOWS, WINDOWS), values.size)
     ratios = []
     for first in np.linspace(0, values.size - length, WINDOWS).astype(int):

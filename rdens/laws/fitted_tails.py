@@ -24,14 +24,16 @@ STEEPEST = 3.0  # the slope of log a, on the way from the fit's height to the mo
 
 
 def with_fitted_tails(law: UnivariateLaw, sample: Sample, walls: Walls) -> Law:
-    """Each tail has 1 / (n + 1) more than the fit gave it: the chance that a new point is the extreme."""
+    """A new point is the extreme with the chance 1 / (n + 1). Each tail gains what the fit lacks of that."""
     models, extra = [fit_tail(sample, side) for side in (-1, 1)], 1 / (max(sample.effective_size, 2) + 1)
     shares = [max(TAKEN * model.share * (model.shape(model.last) > CLIFF), extra) for model in models]
     ends = np.append(law.ppf(np.array(shares[:1])), law.isf(np.array(shares[1:])))
     floor, parts = FLOOR * extra / (ends[1] - ends[0]), list[tuple[Law, float]]()
+    least, greatest = np.array(sample.extent[0])[:, None]
+    lacking = np.maximum(extra - np.append(law.cdf(least), law.sf(greatest)), 0.0)
     for side, (model, wall, height) in enumerate(zip(models, walls, law.pdf(ends), strict=True)):
-        mass = shares[side] + extra
-        if abs(wall - ends[side]) * height > mass:
+        mass = shares[side] + lacking[side]
+        if abs(wall - ends[side]) * height > shares[side] + extra:
             parts += _tail(model, ends[side], wall, height + floor, mass)
         elif law.pdf(np.array([wall]))[0] >= height / 2:  # the fit runs up to a near wall
             ends[side] = wall
