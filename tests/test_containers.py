@@ -195,3 +195,15 @@ def test_summaries_as_csv_and_with_extra_text(plane):
     assert "Weighed" in summary.as_latex()
     cells = KDEConvex(pd.Series(-A, name="=1+1"), alpha=1).fit().summary().as_csv()
     assert ",'=1+1," in cells and "'-" not in cells
+
+
+def test_nulls_in_a_dictionary_column_are_missing():
+    column = pa.chunked_array([pa.array([1.5, None, 4.0, 1.5, 2.0]).dictionary_encode()])
+    for data in column, column.chunk(0), pa.table({"x": column}):
+        assert KDEConvex(data, missing="drop").endog.tolist() == [1.5, 4, 1.5, 2]
+
+
+def test_a_row_is_matched_by_integer_names_as_its_frame_is():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 2)) * [1, 9], columns=[7, 3])
+    res = KDEConvex(frame, 1).fit()
+    assert res.pdf(frame[[3, 7]].iloc[0]) == res.pdf(frame)[0] > 0

@@ -16,6 +16,7 @@ from support import l1_distance
 
 import rdens
 from rdens import KDEConvex, Penalty
+from rdens.data.inputs import as_floats
 
 X = np.random.default_rng(25).standard_t(4, 40_000)
 
@@ -105,3 +106,16 @@ def test_chunks_are_let_go_as_they_are_read():
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
     assert peak < draws.nbytes / 3
+
+
+def test_columns_of_a_shuffled_frame_stay_paired():
+    x = np.random.default_rng(0).permutation(4000).astype(float)
+    table = pd.DataFrame({"key": x % 7, "low": x, "high": x + 1, "entry": x - 0.5, "event": x % 2})
+    frame = dd.from_pandas(table, npartitions=16).shuffle("key")
+    data = rdens.Intervals(frame.low, frame.high, window=(frame.entry, None))
+    assert (data.upper - data.lower == 1).all() and (data.lower - data.window[0] == 0.5).all()
+    data = rdens.Intervals.right_censored(frame.low, frame.event)
+    assert np.array_equal(data.upper == np.inf, data.lower % 2 == 0)
+    assert (np.diff(as_floats({"a": frame.low, "b": frame.high}, "x")) == 1).all()
+    with pytest.raises(ValueError, match="compute the frame first"):
+        rdens.KDEConvex(data, weights=frame.high)

@@ -123,3 +123,9 @@ def test_mixtures_read_ties_too():
     assert np.abs(res.pmf(VALUES) - truth).sum() < 0.12 and np.mean(res.predict(counts[:600]) == 0) > 0.98
     res = ConvexMixture(np.r_[AMOUNTS, rng.normal(25, 2, 400)], 2).fit()
     assert res.pmf(0) == pytest.approx(0.2) and res.cdf(17) == pytest.approx(0.6, abs=0.01)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_given_grid_bins_the_ties():
+    p = np.random.default_rng(0).beta(0.3, 1, 3000).round(3)
+    assert KDEConvex(p, regularizer=rdens.Decreasing(), bounds=(0, 1), grid=1001).fit().misfit < 0.03

@@ -61,3 +61,8 @@ def test_compiling_is_announced_once_and_only_to_a_terminal(monkeypatch, capsys)
             for _ in range(2):
                 height._cache.load_overload((), None)
         assert capsys.readouterr().err.count("rdens is compiling") == lines
+
+
+def test_a_rename_in_numba_costs_only_a_compile(monkeypatch):
+    monkeypatch.delattr(height._cache, "_cache_file")
+    assert height._cache.load_overload((), None) is None

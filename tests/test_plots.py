@@ -1,6 +1,7 @@
 """Pictures show the fit that was made and the data that were given, and mark whatever they leave out."""
 
 import functools
+import pickle
 import subprocess
 import sys
 
@@ -15,7 +16,7 @@ from matplotlib.path import Path
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
-from rdens import ConvexMixture, Decreasing, Increasing, Intervals, KDEConvex, Penalty, datasets
+from rdens import ConvexMixture, Decreasing, Increasing, Intervals, KDEConvex, Penalty, compare, datasets
 from rdens.data.sample import Sample
 from rdens.plots.layout.histogram import LineData
 from rdens.plots.layout.view import choose_view
@@ -254,3 +255,9 @@ def test_the_hazard_stops_where_five_remain_at_risk():
     time = np.minimum(life, follow_up)
     ax = KDEConvex(Intervals.right_censored(time, life <= follow_up), 1).fit().plot("hazard")
     assert labelled(ax, "fit").get_xdata().max() == np.sort(time)[-5]
+
+
+def test_a_figure_pickles_and_takes_short_names_of_styles():
+    x = np.random.default_rng(0).lognormal(0, 3, 500)
+    assert pickle.loads(pickle.dumps(KDEConvex(x).fit().plot().figure)).axes[0].get_xscale() == "log"
+    assert compare(x[:200], x[200:]).plot(ax=plt.figure().gca(), c="r").lines[-1].get_color() == "r"

@@ -83,3 +83,14 @@ def test_a_misfit_names_the_setting_that_mends_it(columns):
     X[:60, 0] += 30
     with pytest.warns(rdens.MisfitWarning, match="Set n_components .* leave out alpha"):
         ConvexDensity(alpha=1).fit(X)
+
+
+def test_it_behaves_as_kernel_density_does():
+    x = np.random.default_rng(0).normal(size=(80, 1))
+    density = ConvexDensity().fit(x, sample_weight=1)
+    before = density.score(x)
+    with pytest.raises(ValueError, match="Every row"):
+        density.fit(np.ones((9, 3)))
+    assert density.score(x) == before
+    draws = [(np.random.seed(1), density.sample(3))[1] for _ in range(2)]  # noqa: NPY002
+    assert np.array_equal(*draws)

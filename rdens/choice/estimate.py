@@ -10,7 +10,7 @@ from rdens.censoring.certificate import CensoredCertificate
 from rdens.certificate import Certificate
 from rdens.data.sample import Sample
 from rdens.inference.censored_misfit import censored_misfit, corner_distance
-from rdens.inference.kuiper import Misfit
+from rdens.inference.kuiper import FORGIVEN, Misfit
 from rdens.inference.misfit import misfit_of
 from rdens.laws.law import Law, UnivariateLaw
 from rdens.numerics.arrays import Floats
@@ -60,7 +60,8 @@ class Estimate:
         """A scale changes no probability, so for data as they were given, the convex problem's will do."""
         lattice = self.statement.reading.lattice
         if self.statement.reading is AS_GIVEN:
-            return misfit_of(self.problem.sample, self.scaled_law)
+            forgiven = 1.0 if self.statement.grid else FORGIVEN  # a given grid bins the ties
+            return misfit_of(self.problem.sample, self.scaled_law, forgiven)
         return misfit_of(self.points.on(lattice) if lattice else self.points, self.law)
 
     def reached(self, levels: Floats) -> Floats:

@@ -27,6 +27,16 @@ def is_dask(values: Any) -> bool:
     return hasattr(values, "__dask_graph__") and hasattr(values, "to_delayed")
 
 
+def together(*columns: Any) -> list[Any]:
+    """The columns, with any that are Dask's computed as one, so that their rows stay paired."""
+    if sum(map(is_dask, columns)) < 2:
+        return list(columns)
+    from rdens.data.dask_columns import computed_as_one
+
+    computed = iter(computed_as_one(list(filter(is_dask, columns))))
+    return [next(computed) if is_dask(column) else column for column in columns]
+
+
 def is_instance(values: Any, module: str, *classes: str) -> bool:
     """`isinstance` for a library's classes, without importing the library."""
     library = sys.modules.get(module)
@@ -43,7 +53,12 @@ def as_series(values: Any) -> Any:
     elif is_instance(values, "pyarrow", "Array"):
         values = sys.modules["pyarrow"].chunked_array([values])
     series = nw.from_native(values, series_only=True, pass_through=True)
-    return series if isinstance(series, nw.Series) else None
+    if not isinstance(series, nw.Series):
+        return None
+    native = series.to_native()
+    if is_instance(getattr(native, "type", None), "pyarrow", "DictionaryType"):  # or nulls become values
+        return as_series(native.cast(native.type.value_type))
+    return series
 
 
 def columns_of(values: Any) -> Columns | None:
@@ -58,21 +73,23 @@ def columns_of(values: Any) -> Columns | None:
         dims = values.dims
         return [(str(name), array.transpose(*dims, missing_dims="ignore")) for name, array in values.items()]
     if isinstance(values, Mapping):
-        return [(str(name), column) for name, column in values.items()]
+        return list(zip(map(str, values), together(*values.values()), strict=True))
     if is_instance(values, "xarray", "DataArray"):
         return entries_of(values) if values.ndim > 1 else None
     return _frame_columns(values)
 
 
-def entries_of(values: Any) -> Columns | None:
-    """The entries along a last axis that is labelled with text, such as one row of a pandas frame."""
+def entries_of(values: Any, names: tuple[str, ...] = ()) -> Columns | None:
+    """The entries along a last axis that is labelled with text or these `names`, like a row of a frame."""
     if is_instance(values, "pandas", "Series"):
         labels, take = values.index, values.iloc.__getitem__
     elif is_instance(values, "xarray", "DataArray") and values.ndim:
         labels, take = values.indexes.get(values.dims[-1]), lambda j: values[..., j]
     else:
         return None
-    if labels is None or not any(isinstance(label, str) for label in labels):
+    if labels is None or not (
+        any(isinstance(label, str) for label in labels) or set(map(str, labels)) == set(names)
+    ):
         return None
     return [(str(label), take(j)) for j, label in enumerate(labels)]
 

@@ -11,6 +11,7 @@ import dask.array
 import numpy as np
 
 from rdens.data.containers import is_dask
+from rdens.data.dask_columns import check_paired, partitions
 from rdens.data.inputs import as_floats, column_names
 from rdens.data.sample import Sample, complete_rows, missing_error, read_sample, weights_given
 from rdens.numerics.arrays import Floats
@@ -74,29 +75,14 @@ def _chunks(endog: Any, weights: Any, name: str) -> list[tuple[Any, Any]]:
         return [(chunk, None) for chunk in _delayed(endog)]
     if isinstance(endog, dask.array.Array):
         return _array_chunks(endog, weights, name)
-    is_series = is_dask(weights) and not isinstance(weights, dask.array.Array)
-    if not is_series or weights.npartitions != endog.npartitions:
+    if not is_dask(weights):
         raise ValueError("The weights of a Dask series must be a Dask series with the same partitions.")
-    # One graph must make both. Two would each shuffle the rows in an order of their own.
-    pairs = endog.map_partitions(
-        _pair, weights, meta=(None, object), align_dataframes=False, enforce_metadata=False
-    )
-    return [(pair.iloc[0][0], pair.iloc[0][1]) for pair in _delayed(pairs)]
-
-
-def _pair(chunk: Any, weights: Any) -> Any:
-    import pandas as pd
-
-    return pd.Series([(chunk, weights)], dtype=object)
+    return [(pair[0], pair[1]) for pair in partitions([endog, weights])]
 
 
 def _array_chunks(endog: Any, weights: Any, name: str) -> list[tuple[Any, Any]]:
     weights = dask.array.asarray(weights if is_dask(weights) else as_floats(weights, name))
-    if _shuffles(endog) != _shuffles(weights):
-        raise ValueError(
-            f"endog and {name} were shuffled separately, so their rows may not pair. "
-            "Pass the columns of the Dask frame themselves, not arrays made from them."
-        )
+    check_paired([endog, weights])
     if np.isnan(endog.shape[0]) or np.isnan(weights.shape[0]):
         if endog.numblocks[0] != weights.numblocks[0]:
             raise ValueError(f"Dask cannot pair endog with {name}; call compute_chunk_sizes() on both.")
@@ -107,12 +93,6 @@ def _array_chunks(endog: Any, weights: Any, name: str) -> list[tuple[Any, Any]]:
     else:
         weights = weights.rechunk({0: endog.chunks[0]})
     return list(zip(_delayed(endog), _delayed(weights), strict=True))
-
-
-def _shuffles(array: Any) -> set[str]:
-    """The steps that reorder a data frame's rows on the way to this array."""
-    steps = {str(key[0] if isinstance(key, tuple) else key) for key in array.__dask_graph__()}
-    return {step for step in steps if any(word in step for word in ("diskshuffle", "p2p", "zpartd"))}
 
 
 def _delayed(collection: Any) -> list[Any]:

@@ -66,7 +66,7 @@ def in_order(values: Any, names: tuple[str, ...]) -> Any:
     """
     if is_plain(values):
         return values
-    columns = columns_of(values) or (containers.entries_of(values) if len(names) > 1 else None)
+    columns = columns_of(values) or (containers.entries_of(values, names) if len(names) > 1 else None)
     if columns is None:
         return values
     labels = [label for label, _ in columns]

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rdens.data.containers import row_labels, series_name
+from rdens.data.containers import row_labels, series_name, together
 from rdens.data.inputs import as_floats, check_aligned
 from rdens.numerics.arrays import Floats
 
@@ -34,6 +34,9 @@ class Intervals:
     """
 
     def __init__(self, lower: ArrayLike, upper: ArrayLike, *, window: Any = None) -> None:
+        if window is not None and (not isinstance(window, tuple | list) or len(window) != 2):
+            raise ValueError("window must be a pair (lo, hi), each a number, one for each row, or None.")
+        lower, upper, *window = together(lower, upper, *(window or ()))
         self.lower, self.upper = _pair(lower, upper, ("lower", "upper"))
         self.counts: Floats | None = None  # a histogram's count for each row
         self.name = series_name(lower) if series_name(lower) == series_name(upper) else None
@@ -47,11 +50,9 @@ class Intervals:
             raise ValueError(
                 f"Row {wrong[0]} lies at infinity. For a value known only to exceed t, give (t, inf)."
             )
-        self.window = None if window is None else self._read_window(window)
+        self.window = self._read_window(window) if window else None
 
     def _read_window(self, window: Any) -> tuple[Floats, Floats]:
-        if not isinstance(window, tuple | list) or len(window) != 2:
-            raise ValueError("window must be a pair (lo, hi), each a number, one for each row, or None.")
         for end in window:
             check_aligned(self._labelled, end, ("the data", "window"))
         low, high = (
@@ -84,6 +85,7 @@ class Intervals:
         >>> Intervals.right_censored([5, 8, 12], event=[1, 0, 1]).upper
         array([ 5., inf, 12.])
         """
+        time, event, entry = together(time, event, entry)
         times, seen = _pair(time, event, ("time", "event"))
         if (wrong := (seen != 0) & (seen != 1) & ~np.isnan(seen)).any():
             raise ValueError(
@@ -110,6 +112,7 @@ class Intervals:
         >>> Intervals.rounded([10, 20, 23], step=[10, 10, 1]).lower
         array([ 5. , 15. , 22.5])
         """
+        x, step = together(x, step)
         values, steps = _pair(x, step, ("x", "step"))
         if (wrong := (steps < 0) | (steps == np.inf)).any():
             raise ValueError(f"step must be finite and not negative; got {steps[wrong][0]:g}.")

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from rdens.data.containers import is_dask
 from rdens.data.inputs import as_floats, check_aligned, column_names
 from rdens.data.lattice import Lattice
 from rdens.data.observations import Ends, Observations
@@ -215,6 +216,11 @@ def read_weights(endog: Any, size: int, weights: Any, freq_weights: Any) -> Floa
     name, given = weights_given(weights, freq_weights)
     if given is None:
         return None
+    if is_dask(given):
+        from rdens.data.dask_columns import shuffles
+
+        if shuffles(given):
+            raise ValueError(f"Dask would shuffle {name} apart from these data; compute the frame first.")
     values = as_floats(given, name)
     if values.shape not in ((size,), (size, 1)):
         raise ValueError(f"{name} needs one value for each of the {size} rows; got shape {values.shape}.")

@@ -1,5 +1,6 @@
 """A scikit-learn density estimator. It needs the extra `rdens[sklearn]`."""
 
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy import stats
 
 try:
     from sklearn.base import BaseEstimator, DensityMixin
-    from sklearn.utils.validation import check_is_fitted, validate_data
+    from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 except ImportError as error:
     raise ImportError(
         'rdens.sklearn needs scikit-learn 1.6 or later: pip install "rdens[sklearn]".'
@@ -81,6 +82,10 @@ class ConvexDensity(DensityMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the rows of X; y is ignored. Whole `sample_weight`s are counts, and any others are relative."""
         self._check_options()
+        self.__dict__ = copy(self)._fitted(X, sample_weight).__dict__  # a failure leaves the old fit whole
+        return self
+
+    def _fitted(self, X: ArrayLike, sample_weight: ArrayLike | None) -> Self:
         rows = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
         weights = _read_sample_weight(sample_weight, len(rows))
         rows, weights = rows[weights > 0], weights[weights > 0]
@@ -115,7 +120,10 @@ class ConvexDensity(DensityMixin, BaseEstimator):
     def sample(self, n_samples: int = 1, random_state: Seed = None) -> Floats:
         """Independent draws, as the rows of an array."""
         check_is_fitted(self)
-        count, rng = as_count(n_samples, "n_samples"), as_generator(random_state)
+        count, rng = (
+            as_count(n_samples, "n_samples"),
+            as_generator(check_random_state(None) if random_state is None else random_state),
+        )
         draws = [part.rvs(count, rng) for part in self._parts]
         flat = ACROSS_FLAT.rvs((count, len(self.axes_) - self._rank), rng)
         return self.centre_ + np.linalg.solve(self.axes_.T, np.column_stack((*draws, flat)).T).T
@@ -151,7 +159,7 @@ class ConvexDensity(DensityMixin, BaseEstimator):
 def _read_sample_weight(sample_weight: ArrayLike | None, size: int) -> Floats:
     if sample_weight is None:
         return np.ones(size)
-    weights = np.asarray(sample_weight, float)
+    weights = np.asarray(sample_weight, float) * np.ones(size if np.isscalar(sample_weight) else ())
     if weights.shape != (size,) or not np.isfinite(weights).all() or weights.min() < 0:
         raise ValueError(f"sample_weight needs one finite value of 0 or more for each of the {size} rows.")
     if not weights.any():

@@ -20,12 +20,12 @@ from rdens.numerics.progress import is_interactive
 
 class KernelCache(FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
-        self._cache_file._source_stamp = stamp(self._py_func)  # by now every callee is defined
         try:
+            self._stamp()
             compiled = super().load_overload(signature, context)
         except Exception:  # unpickling a truncated or outdated file can raise anything
             compiled = None
-            with suppress(OSError):
+            with suppress(Exception):
                 self.flush()
         if compiled is None:
             _announce_compiling()
@@ -33,7 +33,13 @@ class KernelCache(FunctionCache):
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(Exception):  # the index may be unreadable as well as unwritable
+            self._stamp()
             super().save_overload(signature, compiled)
+
+    def _stamp(self) -> None:
+        """By now every callee is defined. If numba renames what this replaces, nothing is cached."""
+        assert self._cache_file._source_stamp is not None
+        self._cache_file._source_stamp = stamp(self._py_func)
 
 
 @cache

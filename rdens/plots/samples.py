@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from matplotlib.cbook import normalize_kwargs
 from matplotlib.colors import to_rgba
+from matplotlib.lines import Line2D
 
 from rdens.plots.layout.view import LEVELS
 from rdens.plots.line_data import NOTE_HEIGHT, draw_histogram, draw_steps, mark_hidden
@@ -27,7 +29,7 @@ def draw_samples(fits: Mapping[str, Any], kind: str, ax: Any, style: Style, log:
     if kind == "density" or log:
         log_heights(canvas, view)
     for k, ((label, fit), data) in enumerate(zip(fits.items(), samples, strict=True)):
-        look = {"label": label, "color": f"C{k}"} | style
+        look = {"label": label, "color": f"C{k}"} | normalize_kwargs(dict(style), Line2D)
         if kind != "density":
             draw_steps(ax, data, survival=kind == "sf", color=to_rgba(look["color"], 0.5), label=None)
             draw_probability(ax, fit, view, kind, look)

@@ -1,1 +1,1 @@
-"""One algorithm a file; each takes a problem and returns a `Solution`."""
+"""One algorithm a file; each takes a problem and returns a `Fit`."""

@@ -61,11 +61,11 @@ def _label_decades(line: Any, view: View) -> None:
         if view.length((ticks[-1], decade)) >= gap:
             ticks.append(decade)
     line.set_major_locator(ticker.FixedLocator(np.union1d(ticks, np.negative(ticks)).tolist()))
-    line.set_major_formatter(lambda x, _: _decade(x))
+    line.set_major_formatter(_decade)
     line.set_minor_locator(ticker.NullLocator())
 
 
-def _decade(x: float) -> str:
+def _decade(x: float, _position: Any = None) -> str:
     """A plain number, or a power of ten where that is shorter."""
     power = np.log10(abs(x) or 1.0)
     plain = abs(power) < 3.5 or abs(power - round(power)) > 1e-9

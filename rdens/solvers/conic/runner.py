@@ -1,6 +1,7 @@
 """Running a conic solver through cvxpy."""
 
 import warnings
+from importlib.util import find_spec
 from typing import Any
 
 import cvxpy as cp
@@ -22,6 +23,8 @@ ECOS_INTERRUPTED = -4
 
 def solver_name(options: Options) -> str:
     name = "CLARABEL" if options.solver is None else str(options.solver).upper()
+    if name == "ECOS" and not find_spec("ecos"):
+        raise ImportError("solver='ecos' needs ECOS: from a clone of rdens, run pip install '.[ecos]'.")
     if name not in SETTINGS and name not in cp.installed_solvers():
         installed = ", ".join(repr(solver.lower()) for solver in cp.installed_solvers())
         raise ValueError(f"Unknown solver={options.solver!r}; cvxpy has {installed} installed.")
