@@ -3,12 +3,14 @@ set.seed(4)
 samples <- list(
   `two modes` = faithful$eruptions, skewed = rlnorm(600, 0, 3), zeros = c(rep(0, 150), rgamma(350, 3)),
   counts = rpois(500, 2), outlier = c(rnorm(400, 170, 10), 999999), plain = rnorm(200),
-  censored = right_censored(rweibull(150, 2), runif(150) < 0.7), binned = hist(precip, plot = FALSE)
+  censored = right_censored(rweibull(150, 2), runif(150) < 0.7), binned = hist(precip, plot = FALSE),
+  `two modes, untied` = jitter(faithful$eruptions, amount = 0.05)
 )
 fits <- lapply(samples, kde_convex)
 
 test_that("the bare call chooses, and a named model is obeyed with a warning", {
   expect_length(modes(fits$`two modes`), 2)
+  expect_identical(c(fits$counts$step, fits$`two modes, untied`$step, fits$plain$step), c(1, 0, 0))
   expect_equal(median(fits$skewed), 1, tolerance = 0.4)
   expect_equal(c(fits$zeros$atoms, fits$zeros$atom_masses, fits$zeros[["entropy"]]), c(0, 0.3, NaN))
   expect_equal(pmedde(0.5, fits$counts), ppois(0, 2), tolerance = 0.2)
@@ -27,9 +29,10 @@ for (name in names(fits)) {
     expect_true(holds_only_data(fit) && verify_fit(fit))
     at <- unname(quantile(fit, c(0.5, 0.9)))
     covered <- mean(in_region(rmedde(5000, fit, smooth = FALSE), hdr(fit, 0.8)))
-    if (name == "counts") { # a discrete distribution reaches a probability by jumping over it
-      expect_true(all(pmedde(at - 1, fit) < c(0.5, 0.9) & pmedde(at, fit) >= c(0.5, 0.9)))
-      expect_equal(covered, sum(predict(fit, 0:20, "pmf")[in_region(0:20, hdr(fit, 0.8))]), tolerance = 0.03)
+    if (fit$step > 0) { # a discrete distribution reaches a probability by jumping over it
+      expect_true(all(pmedde(at - fit$step, fit) < c(0.5, 0.9) & pmedde(at, fit) >= c(0.5, 0.9)))
+      values <- seq(0, 20, fit$step)
+      expect_equal(covered, sum(predict(fit, values, "pmf")[in_region(values, hdr(fit, 0.8))]), tolerance = 0.03)
     } else {
       expect_equal(pmedde(at, fit), c(0.5, 0.9))
       expect_equal(integrate(as.function(fit), at[1], at[2], stop.on.error = FALSE)$value, 0.4, tolerance = 1e-3)
