@@ -11,6 +11,7 @@ from rpy2.robjects import r
 from rdens import KDEConvex
 
 LUNG = "with(survival::lung, survival::Surv(time, status))"
+HEART = "with(survival::heart, survival::Surv(start, stop, event))"
 
 
 @pytest.mark.parametrize(
@@ -88,5 +89,16 @@ def test_r_values_are_read_alike_by_every_method():
 def test_surv_objects_are_intervals():
     res = KDEConvex(r(LUNG), alpha=0.5).fit()
     assert res.ndim == 1 and res.median() == pytest.approx(310, abs=15)
-    with pytest.raises(ValueError, match='type "counting"'):
-        KDEConvex(r("survival::Surv(c(0, 1), c(2, 3), c(1, 0))"))
+    with pytest.raises(ValueError, match='type "mright"'):
+        KDEConvex(r("survival::Surv(1:3, factor(c('none', 'a', 'b')))"))
+
+
+def test_delayed_entry_is_read_and_goes_back_to_r(tmp_path):
+    res, path = KDEConvex(r(HEART), alpha=0.5).fit(), str(tmp_path / "f.rds")
+    start, stop, event = (np.asarray(r(f"survival::heart${name}")) for name in ("start", "stop", "event"))
+    expected = np.log(np.where(event == 1, res.pdf(stop), res.sf(stop)) / res.sf(start)).sum()
+    r["saveRDS"](res.to_r(), path)
+    scores = f"sum(log(fitted(fit))), sum(predict(fit, {HEART}, 'loglik'))"
+    code = f"library(rdens); fit <- readRDS('{path}'); cat(fit$logLik, {scores})"
+    run = subprocess.run(["Rscript", "-e", code], capture_output=True, text=True, check=True)
+    assert list(map(float, run.stdout.split())) == pytest.approx([expected] * 3, rel=1e-6)

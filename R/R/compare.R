@@ -53,10 +53,8 @@ roc_at <- function(p, comparison) {
 
 summary.rdens_comparison <- function(object, ...) {
   blocks <- lapply(object$fits, function(fit) {
-    c(
-      data_entries(unclass(fit)), Class = fit$description, Median = significant(median(fit)),
-      Quartiles = toString(significant(qmedde(c(0.25, 0.75), fit)))
-    )
+    quartiles <- quantile_entries(fit, c(Median = 0.5, `Lower quartile` = 0.25, `Upper quartile` = 0.75))
+    c(data_entries(unclass(fit)), Class = fit$description, quartiles)
   })
   test <- c(`AUC, P(x > y)` = object$auc, Statistic = unname(object$statistic), `P-value` = object$p.value)
   blocks <- c(list(vapply(test, significant, "")), blocks)

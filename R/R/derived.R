@@ -1,8 +1,9 @@
 # Distributions derived from a fit. Each holds the fit, and the steps that lead from it.
 
-predictive <- function(fit) {
+predictive <- function(fit, tail_index = NULL) {
   fit_or_mixture(fit, "predictive()")
-  derive(fit, "predictive", list(name = "predictive"))
+  # The step holds even a NULL: one with no tail_index at all is from version 0.2.0, whose tails had index 3.
+  derive(fit, "predictive", list(name = "predictive", tail_index = as_setting(tail_index, "tail_index")))
 }
 
 smoothed <- function(fit, bandwidth = NULL) {
@@ -48,7 +49,7 @@ with_step <- function(fit, step) {
 # The columns of `phi` that hold the variables.
 columns_of <- function(fit) if (is.null(fit$columns)) seq_len(dimension_of(fit)) else fit$columns
 
-# Intervals take two columns of `phi` for their one variable.
+# Intervals take two columns of `phi` for their one variable, and their windows two more.
 is_of_intervals <- function(fit) {
   if (is.null(fit$of_intervals)) ncol(handle_of(fit)$phi) > dimension_of(fit) + 1 else fit$of_intervals
 }
@@ -60,7 +61,7 @@ print.rdens_distribution <- function(x, digits = getOption("digits"), ...) {
 }
 
 summary.rdens_distribution <- function(object, ...) {
-  rows <- lapply(seq_len(dimension_of(object)), function(k) quantile(marginal(object, k), c(0.25, 0.5, 0.75)))
+  rows <- lapply(seq_len(dimension_of(object)), function(k) reached(marginal(object, k), c(0.25, 0.5, 0.75)))
   data.frame(
     variable = object$variables, mean = mean(object), sd = std_dev(object), do.call(rbind, rows),
     row.names = NULL, check.names = FALSE

@@ -73,7 +73,7 @@ data_of <- function(fit, type) {
   if (type != "loglik") {
     refuse("The data are intervals, so give `newdata`; fitted() has the likelihood of each interval.")
   }
-  interval_data(phi[, 1], phi[, 2])
+  interval_data(phi[, 1], phi[, 2], window = if (ncol(phi) > 3) phi[, 3:4, drop = FALSE])
 }
 
 simulate.medde <- function(object, nsim = 1, seed = NULL, n = nobs(object), ...) {

@@ -54,7 +54,7 @@ restored <- function(found) {
 
 derived_again <- function(parent, method, argument) {
   switch(method,
-    predictive = predictive(parent),
+    predictive = predictive(parent, argument),
     smooth = smoothed(parent, argument),
     marginal = marginal(parent, argument + 1),
     conditional = conditional(parent, argument[, 2], argument[, 1] + 1)

@@ -1,6 +1,7 @@
 # Confidence intervals, the bootstrap, and the test of a fit's class.
 
-confint.medde <- function(object, parm, level = 0.95, type = c("density", "cdf", "survival", "quantile"), ...) {
+confint.medde <- function(object, parm, level = 0.95,
+                          type = c("density", "cdf", "survival", "quantile", "hazard"), ...) {
   type <- match.arg(type)
   chkDots(...)
   if (missing(parm)) {
@@ -14,8 +15,11 @@ confint.medde <- function(object, parm, level = 0.95, type = c("density", "cdf",
 }
 
 confidence_ends <- function(fit, at, level, type, name) {
-  if (!type %in% c("density", "cdf", "survival", "quantile")) {
-    refuse('Intervals are for the types "density", "cdf", "survival" and "quantile"; see bootstrap_fit() for others.')
+  if (!type %in% c("density", "cdf", "survival", "quantile", "hazard")) {
+    refuse(
+      'Intervals are for the types "density", "cdf", "survival", "quantile" and "hazard"; ',
+      "see bootstrap_fit() for others."
+    )
   }
   ends <- invoke(
     "conf_int",

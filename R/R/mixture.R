@@ -53,7 +53,7 @@ summary.rdens_mixture <- function(object, ...) {
   )
   names(blocks) <- paste("Component", seq_along(blocks))
   overall <- c(
-    data_entries(fields), Components = fields$n_components, likelihood_entries(fields),
+    data_entries(fields), Components = fields$n_components, likelihood_entries(fields), median_entry(object),
     `EM steps` = length(fields$logLik_history), Converged = converged_entry(fields)
   )
   notes <- c(reading_of(fields), "EM finds a local maximum; each component is certified for its own weights.")

@@ -39,9 +39,9 @@ dimension_of <- function(fit) length(variables_of(fit))
 ON_DEMAND <- list(
   medde = c(
     "entropy", "misfit", "rejected", "counts", "multipliers", "multiplier_nodes", "params", "simplices",
-    "regularizer", "gain", "gain_tol", "inconsistency", "solver", "iterations", "step"
+    "regularizer", "gain", "gain_tol", "inconsistency", "solver", "iterations", "step", "followed"
   ),
-  rdens_mixture = c("entropy", "misfit", "rejected", "counts", "components", "step")
+  rdens_mixture = c("entropy", "misfit", "rejected", "counts", "components", "step", "followed")
 )
 
 fetch <- function(fit, name) invoke("on_demand", handle = handle_of(fit), names = list(name))[[1]]

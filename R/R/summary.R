@@ -13,7 +13,7 @@ print.medde <- function(x, digits = getOption("digits"), ...) {
   invisible(x)
 }
 
-# The sentences on how the ties were read. A fit from an earlier release has only its atoms.
+# The sentences on how the windows and the ties were read. A fit from an earlier release has only its atoms.
 reading_of <- function(fit) {
   fields <- unclass(fit)
   if (!is.null(fields$reading)) return(strsplit(fields$reading, "\n")[[1]])
@@ -27,11 +27,23 @@ print_reading <- function(fit) writeLines(strwrap(reading_of(fit), getOption("wi
 summary.medde <- function(object, ...) {
   fields <- unclass(object)
   if (is.null(fields$misfit)) fields <- invoke("for_summary", handle = handle_of(object))
-  blocks <- list(`Convex density estimate` = fit_entries(fields), Certificate = certificate_entries(fields))
+  entries <- c(fit_entries(fields), median_entry(object))
+  blocks <- list(`Convex density estimate` = entries, Certificate = certificate_entries(fields))
   new_summary(fields, blocks, fields$notes)
 }
 
 significant <- function(values) sprintf("%.6g", values)
+
+NOT_REACHED <- "not reached"
+
+# `probs` is named by the entries' labels.
+quantile_entries <- function(fit, probs) {
+  values <- reached(fit, probs)
+  structure(ifelse(is.na(values), NOT_REACHED, significant(values)), names = names(probs))
+}
+
+# Only for intervals, since the summary of exact values needs no Python.
+median_entry <- function(fit) if (is_of_intervals(fit)) quantile_entries(fit, c(Median = 0.5))
 
 data_entries <- function(fields) {
   counts <- c(Observations = fields$nobs, unlist(fields$counts))
@@ -93,9 +105,10 @@ print.summary.medde <- function(x, ...) {
 }
 
 as.data.frame.summary.medde <- function(x, ...) {
+  values <- unlist(x$blocks, use.names = FALSE)
   data.frame(
     section = rep(names(x$blocks), lengths(x$blocks)),
     item = unlist(lapply(x$blocks, names), use.names = FALSE),
-    value = unlist(x$blocks, use.names = FALSE)
+    value = replace(values, values == NOT_REACHED, NA)
   )
 }

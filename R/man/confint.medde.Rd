@@ -6,12 +6,13 @@
 \alias{as.data.frame.rdens_bootstrap}
 \title{Confidence Intervals and the Bootstrap}
 \description{
-  \code{confint} gives pointwise intervals for a one-dimensional fit. \code{bootstrap_fit} applies any function to
+  \code{confint} gives pointwise intervals for a one-dimensional fit. An interval that the data cannot close has an
+  infinite end, or ends at a bound. \code{bootstrap_fit} applies any function to
   refits of the fitted model, whose scale and \code{lam} are held fixed.
 }
 \usage{
 \method{confint}{medde}(object, parm, level = 0.95,
-        type = c("density", "cdf", "survival", "quantile"), ...)
+        type = c("density", "cdf", "survival", "quantile", "hazard"), ...)
 bootstrap_fit(fit, statistic, n_resamples = 1000,
               source = c("auto", "data", "smooth"), bandwidth = NULL,
               progress = NULL)

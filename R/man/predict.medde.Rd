@@ -25,7 +25,8 @@
   \item{type}{What to evaluate. \code{"log"} is the log-density, and \code{"slope"} is its derivative.
     \code{"pmf"} is the probability of exactly that value, which is 0 except at a point mass or a value of a
     discrete fit. \code{"loglik"} is the score of each observation: its log-probability where it has one, and
-    its log-density elsewhere. A bin is scored once, whatever its count.}
+    its log-density elsewhere. A bin is scored once, whatever its count, and a truncated row is scored
+    given its window.}
   \item{interval, level}{Pointwise confidence intervals, as from \code{\link{confint.medde}}.}
   \item{smooth, bandwidth}{Whether to evaluate the \code{\link{smoothed}} fit, and its bandwidth.}
   \item{nsim, n}{The number of samples, and the size of each.}

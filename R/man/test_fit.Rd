@@ -9,7 +9,8 @@
 \description{
   \code{test_fit} tests whether the data could come from the fitted class, such as log-concave, in any
   dimension. \code{compare_densities} fits two samples of one variable, and compares them by an ROC curve and a
-  permutation test.
+  permutation test. Its statistic is the root mean square of standardised rank scores. For a model that you name,
+  on exact values without relative weights, it is the scaled largest gap between the fitted distribution functions.
 }
 \usage{
 test_fit(fit, n_resamples = 999, n_jobs = NULL, progress = NULL)
@@ -38,7 +39,8 @@ roc_at(p, comparison)
 \value{
   Both tests are of class \code{"htest"}, with \code{statistic}, \code{p.value} and \code{null_distribution}. A comparison
   also has the two \code{fits} and \code{auc}, the chance that a draw of \code{x} is above one of \code{y}; and methods for
-  \code{summary}, \code{plot} and \code{autoplot}. \code{roc_at} gives the true positive rates.
+  \code{summary}, \code{plot} and \code{autoplot}. \code{roc_at} gives the true positive rates. The summary
+  reports a quartile beyond the end of follow-up as "not reached".
 }
 \examples{
 if (rdens_available()) {

@@ -29,7 +29,7 @@ test_that("each kind of Surv is read as its intervals", {
 })
 
 test_that("other kinds of Surv are refused by name", {
-  expect_error(kde_convex(Surv(1:4, 3:6, c(1, 0, 1, 1))), '"counting"', class = "rdens_error")
+  expect_error(kde_convex(Surv(1:4, 3:6, factor(c("none", "a", "b", "a")))), '"mcounting"', class = "rdens_error")
   expect_error(kde_convex(Surv(1:4, factor(c("none", "a", "b", "a")))), '"mright"')
   expect_error(medde(Surv(1:4, rep(1, 4))), "give intervals to kde_convex")
   expect_error(kde_convex(data.frame(a = 1:4, b = Surv(1:4, rep(1, 4)))), "holds a Surv")

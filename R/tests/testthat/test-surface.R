@@ -24,7 +24,10 @@ test_that("each Python argument has its R argument", {
     interval_data = "Intervals", right_censored = "Intervals.right_censored", rounded_data = "Intervals.rounded",
     binned_data = "Intervals.histogram", read_fit = "load", prove = "Certificate.prove",
     verify_fit = "Certificate.verify", smoothed = "KDEConvexResults.smooth", hdr = "Distribution.hdr",
-    bootstrap_fit = "KDEConvexResults.bootstrap", test_fit = "KDEConvexResults.test_fit"
+    bootstrap_fit = "KDEConvexResults.bootstrap", test_fit = "KDEConvexResults.test_fit",
+    predictive = c("KDEConvexResults.predictive", "ConvexMixtureResults.predictive"),
+    expected_value = "Distribution.expect", expected_shortfall = "Distribution.expected_shortfall",
+    restricted_mean = "Distribution.restricted_mean"
   )
   # set.seed() governs resampling, and an R function cannot be sent to Python's workers.
   absent <- list(compare_densities = "seed", test_fit = "seed", bootstrap_fit = c("seed", "n_jobs"))
@@ -38,7 +41,7 @@ test_that("each Python argument has its R argument", {
 
 test_that("no name masks one in common use", {
   common <- c("base", "datasets", "graphics", "grDevices", "methods", "stats", "utils")
-  for (package in c(common, "MASS", "dplyr", "ggplot2", "survival")) {
+  for (package in c(common, "MASS", "dplyr", "ggplot2", "survival", "testthat")) {
     require_that(requireNamespace(package, quietly = TRUE), package)
     taken <- c(getNamespaceExports(package), if (package != "base") ls(getNamespaceInfo(package, "lazydata")))
     expect_identical(intersect(getNamespaceExports("rdens"), taken), character(), label = package)

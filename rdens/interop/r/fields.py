@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
 from rdens.interop.r.handles import Results, keep
 from rdens.interop.r.medde_fields import Fields, medde_fields, shared_fields
 from rdens.laws.distribution import Distribution
@@ -49,6 +51,7 @@ ON_DEMAND: dict[str, Callable[[Any], Any]] = {
     "inconsistency": lambda res: getattr(res.certificate, "inconsistency", None),
     "solver": lambda res: res._fit.report.solver,
     "counts": lambda res: {kind: float(count) for kind, count in res._estimate.asked.data.kinds().items()},
+    "followed": lambda res: np.array(res._estimate.statement.data.followed),
     "fitted": lambda res: res._estimate.asked.data.fitted_values(res._law),
     "predict": lambda res: res.predict(),
     "predict_proba": lambda res: res.predict_proba(),

@@ -21,8 +21,8 @@ Data = dict[str, Any]  # the `kind` of data, its `parts`, and the variables' `na
 Options = dict[str, Any]
 
 
-def _counted_intervals(lower: Any, upper: Any, counts: Any = None) -> Intervals:
-    given = Intervals(lower, upper)
+def _counted_intervals(lower: Any, upper: Any, counts: Any = None, window: Any = None) -> Intervals:
+    given = Intervals(lower, upper, window=window)
     given.counts = counts
     return given
 
@@ -49,7 +49,7 @@ def integer64(bits: Any, name: str) -> Any:
 
 def intervals(data: Data) -> Fields:
     given = read_data(data)
-    return {"lower": given.lower, "upper": given.upper, "count": given.counts}
+    return {"lower": given.lower, "upper": given.upper, "count": given.counts, "window": given.window}
 
 
 def medde(data: Data, v: Any, lam: Any, alpha: Any, dorder: Any, w: Any, rtol: Any) -> Fields:

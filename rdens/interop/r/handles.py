@@ -26,7 +26,7 @@ MOST_KEPT_ROWS = 5_000_000  # over all but the last fit; some hundred megabytes
 
 STEPS: dict[str, Callable[..., Any]] = {
     "hdr": lambda source, level: source.hdr(level),
-    "predictive": lambda source: source.predictive(),
+    "predictive": lambda source, tail_index=3: source.predictive(tail_index),  # 0.2.0 stored none, and had 3
     "smoothed": lambda source, bandwidth: source.smooth(bandwidth),
     "marginal": lambda source, axes: source.marginal(np.ravel(axes).astype(int).tolist()),
     "conditional": lambda source, axes, values: source.conditional(

@@ -16,6 +16,7 @@ from rdens.interop.r.files import comparison_of, in_r
 from rdens.interop.r.fitting import Options, read_data
 from rdens.interop.r.handles import Handle, distribution, results
 from rdens.interop.r.medde_fields import DISPLAY_NODES, Fields, best_certificate, surface_fields
+from rdens.laws.distribution import PANELS
 from rdens.numerics.checks import as_count
 from rdens.numerics.family import RenyiFamily
 from rdens.results import KDEConvexResults
@@ -27,6 +28,13 @@ def evaluate(handle: Handle, method: str, arguments: list[Any]) -> Any:
     """Any method of a distribution or a region that returns numbers. Intervals come as `Data`."""
     given = (read_data(value) if isinstance(value, dict) else value for value in arguments)
     return getattr(distribution(handle), method)(*given)
+
+
+def quadrature(handle: Handle) -> Fields:
+    """The rule of `Distribution.expect`, so that R can call its function once, on all the points."""
+    law = distribution(handle)._line("expected_value()")
+    points, masses = law.rule(law.ppf(np.sin(np.linspace(0, np.pi / 2, PANELS)) ** 2))
+    return {"points": points[masses > 0], "masses": masses[masses > 0]}
 
 
 def draw(handle: Handle, n: Any, seed: Any, smooth: bool) -> Any:
@@ -124,6 +132,6 @@ def family(alpha: Any, method: str | None, at: Any) -> Any:
 
 
 OFFERED = (
-    *(evaluate, draw, derive, region, on_demand, for_summary, prove, verify, conf_int),
+    *(evaluate, quadrature, draw, derive, region, on_demand, for_summary, prove, verify, conf_int),
     *(bootstrap, bootstrap_interval, test_fit, roc, scene, surface, family, star_velocities),
 )
