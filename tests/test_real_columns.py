@@ -191,3 +191,7 @@ def test_heaps_on_a_fine_lattice_get_a_probability(seed):
 def test_a_tiny_cloud_gets_no_invented_spread():
     corners = np.array([[0, 0], [1, 0], [0, 2], [1, 2]])
     assert (KDEConvex(corners).fit().std() < 1.9 * corners.std(axis=0)).all()
+
+
+def test_a_few_ties_on_a_fine_lattice_stay_continuous():
+    assert fit(rdens.datasets.faithful()[:, 0]).step == 0

@@ -110,6 +110,7 @@ def test_expectations_against_closed_forms():
     assert res.expected_shortfall([0.1, 0.625]) == pytest.approx([3 / 0.9, 6], abs=2e-3)
     flag = KDEConvex(np.repeat([0, 1], [90, 10])).fit()
     assert [flag.expected_shortfall(0.8), flag.expect(np.exp)] == pytest.approx([0.5, 0.9 + 0.1 * np.e], 1e-3)
+    assert np.isnan([res.expected_shortfall(np.nan), res.restricted_mean(np.nan)]).all()
     with pytest.raises(TypeError, match="must be a function"):
         res.expect(3)
     with pytest.raises(ValueError, match="level"):

@@ -15,9 +15,8 @@ from rdens.choice.evidence import Evidence, evidence_for
 from rdens.choice.folds import Folds, deal
 from rdens.choice.line_candidates import line_candidates
 from rdens.choice.path import RATE
-from rdens.choice.ties import read_ties, table_for
+from rdens.choice.ties import has_heap, read_ties, table_for
 from rdens.errors import ConvergenceError
-from rdens.inference.kuiper import FORGIVEN
 from rdens.inference.misfit import moment_flaws
 from rdens.laws.law import UnivariateLaw
 from rdens.numerics.arrays import Floats
@@ -176,7 +175,7 @@ def _tabled(found: Estimate) -> Estimate:
     if not statement.data.exact or statement.data.ndim > 1:
         return found
     sample, is_due = statement.unscaled.points(), statement.reading.discrete or found.misfit.is_grave
-    if not (is_due or (reading.lattice and sample.distinct[1].max() > FORGIVEN)):
+    if not (is_due or (reading.lattice and has_heap(sample))):
         return found
     smooth = cast(UnivariateLaw, replace(found, statement=statement.with_model(reading=reading)).law)
     prior, is_sure = table_for(sample, smooth.without_atoms())

@@ -10,6 +10,7 @@ from rdens.data.interval_sample import RoundedSample
 from rdens.data.lattice import Lattice, find_lattice
 from rdens.data.observations import Observations
 from rdens.data.sample import Sample
+from rdens.inference.kuiper import FORGIVEN
 from rdens.laws.law import UnivariateLaw
 from rdens.numerics.arrays import Flags, Floats
 from rdens.problem.statement import AS_GIVEN, Reading
@@ -62,6 +63,12 @@ def as_rounded(data: Observations, reading: Reading) -> Observations:
     return RoundedSample(
         data.rows, data.row_weights, data.counted, data.names, data.reduced, reading.lattice.step
     )
+
+
+def has_heap(sample: Sample) -> bool:
+    """Whether the commonest value has clearly more rows than a continuous fit may leave unexplained."""
+    weights = sample.distinct[1]
+    return bool(sample.effective_size * (weights.max() - FORGIVEN) > math.log(weights.size) + SURE)
 
 
 def table_for(sample: Sample, smooth: UnivariateLaw) -> tuple[float, bool]:

@@ -182,7 +182,7 @@ class Distribution(Saveable):
         law = self._line("expected_shortfall")
 
         def shortfall(level: float) -> float:
-            (start,) = law.ppf(np.array([as_level(level)]))
+            (start,) = law.ppf(np.array([level if math.isnan(level) else as_level(level)]))
             points, masses = law.rule(np.array([start]))
             excess = masses @ np.maximum(points - start, 0) if law.tail_indices()[1, 0] > 1 else math.inf
             return start + excess / (1 - level)
