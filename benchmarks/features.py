@@ -66,8 +66,6 @@ def line_jobs(n):
             "bootstrap, 50 resamples": lambda: res.bootstrap(lambda fit: fit.median(), 50, random_state=0),
             "Grenander": lambda: KDEConvex(x, 1, Decreasing(), bounds=(0, None)).fit(),
             "automatic penalty": lambda: KDEConvex(two, 1, Penalty(1, 3)).fit(),
-            "bare call, one mode": lambda: KDEConvex(x).fit(),
-            "bare call, two modes": lambda: KDEConvex(two).fit(),
             "select": lambda: rdens.select(two),
             "select_alpha": lambda: rdens.select_alpha(x),
             "log scale": lambda: KDEConvex(x, 1, scale="log").fit(),
@@ -113,7 +111,6 @@ PEERS = {
     "load": ("logcondens", f"{LOGCONDENS}; path <- tempfile(); saveRDS(fit, path)", "readRDS(path)"),
     "Grenander": ("fdrtool", "", "fdrtool::grenander(ecdf(x))"),
     "automatic penalty": ("logspline", TWO_MODES, "logspline::logspline(x)"),
-    "bare call, two modes": ("mclust", TWO_MODES, MCLUST),
     "select": ("mclust", TWO_MODES, MCLUST),
     "mixture": ("mclust", f"library(mclust); {TWO_MODES}", "Mclust(x, 2, verbose = FALSE)"),
 }
