@@ -217,7 +217,13 @@ def select_alpha(
         else Refitted(RenyiFamily(alpha), Concave(), statement.bounds)
         for alpha in orders
     ]
-    rows = compare(candidates, evidence, deal(evidence, folds, as_generator(random_state)), n_jobs, progress)
-    prices = [ALPHA_PREFERENCE * (orders[-1] - alpha) / evidence.size for alpha in orders]
-    rows = [row._replace(score=row.loss + price) for row, price in zip(rows, prices, strict=True)]
+    dealt = deal(evidence, folds, as_generator(random_state))
+    rows = compare(
+        candidates,
+        evidence,
+        dealt,
+        n_jobs,
+        progress,
+        lambda c, _: ALPHA_PREFERENCE * (orders[-1] - c.family.alpha),
+    )
     return AlphaSelection._of(next(certified_in_turn(rows, statement, Options(progress=progress))))

@@ -169,6 +169,11 @@ def test_bare_call_on_data_that_reject_one_mode():
     assert max(gap(KDEConvex(x).fit(), x) for x in rng.standard_cauchy((20, 1000))) < 0.1
 
 
+def test_errors_are_those_of_the_difference_from_the_chosen_order():
+    table = select_alpha(np.random.default_rng(0).standard_t(3, 1000)).table
+    assert ((table["std_error"] == 0) == table["chosen"]).all()
+
+
 def test_select_alpha_sees_heavy_tails():
     rng = np.random.default_rng(10)
     assert np.mean([select_alpha(x).alpha < 1 for x in rng.standard_t(4, (10, 1800))]) >= 0.8

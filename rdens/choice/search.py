@@ -1,7 +1,7 @@
 """The one search: try every candidate on the same folds, then fit and certify the best."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple, cast
@@ -110,26 +110,25 @@ def compare(
     folds: Folds,
     n_jobs: int | None,
     progress: bool | None,
+    price: Callable[[Candidate, Trial], float] = lambda _, trial: RATE * trial.freedom,
 ) -> list[Row]:
-    """A row for each candidate, in their order."""
+    """A row for each candidate, in their order. Its `price` is in units of log-likelihood."""
     tasks = [(candidate, evidence, folds) for candidate in candidates]
     if evidence.sample.ndim != 2 and n_jobs is None and not progress:
         trials = [_trial(*task) for task in tasks]  # quicker than importing joblib
     else:
         trials = run_tasks(_trial, tasks, n_jobs, progress, "Choosing a model")
-    shares, rate = folds.shares / (folds.shares.sum() or 1), RATE / evidence.size
-    best = min(
-        filter(None, trials), key=lambda trial: shares @ trial.losses + rate * trial.freedom, default=None
-    )
-
-    def row(candidate: Candidate, trial: Trial | None) -> Row:
-        if trial is None or best is None:
-            return Row(candidate, None)
-        loss, differences = float(shares @ trial.losses), trial.losses - best.losses
-        variance = shares @ (differences - shares @ differences) ** 2
-        return Row(candidate, trial, loss, loss + rate * trial.freedom, math.sqrt(variance / evidence.size))
-
-    return list(map(row, candidates, trials))
+    shares, rows = folds.shares / (folds.shares.sum() or 1), list(map(Row, candidates, trials))
+    scored = {}
+    for k, trial in enumerate(trials):
+        if trial is not None:
+            loss = float(shares @ trial.losses)
+            scored[k] = loss + price(candidates[k], trial) / evidence.size, loss, trial.losses
+    best = min(scored.values(), key=lambda entry: entry[0], default=(0.0, 0.0, shares))[2]
+    for k, (score, loss, losses) in scored.items():
+        variance = shares @ (losses - best - shares @ (losses - best)) ** 2
+        rows[k] = rows[k]._replace(loss=loss, score=score, std_error=math.sqrt(variance / evidence.size))
+    return rows
 
 
 def _trial(candidate: Candidate, evidence: Evidence, folds: Folds) -> Trial | None:

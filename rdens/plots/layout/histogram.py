@@ -80,7 +80,7 @@ class LineData:
         if view.warped:
             return origin + step * np.unique(np.r_[np.floor((view.even(count, ends) - origin) / step), total])
         each = max(1, round(total / count)) if total > MOST_STEPS else 1
-        return origin + step * np.r_[0:total:each, total]
+        return origin + step * np.r_[0 : max(total - each / 2, 1) : each, total]  # no sliver is left over
 
     def bars(self, view: View) -> tuple[Floats, Floats]:
         """The heights and the edges of a histogram, in units of density."""
