@@ -147,3 +147,12 @@ def test_intervals_and_pictures():
 def test_refusals(lower, upper, window, message):
     with pytest.raises(ValueError, match=message):
         KDEConvex(Intervals(lower, upper, window=window))
+
+
+def test_intervals_are_wide_where_few_windows_reach():
+    rng = np.random.default_rng(0)
+    x = LAW.rvs(1500, random_state=rng)
+    entry = np.where(np.arange(x.size) < 8, 0, 2)
+    res = KDEConvex(Intervals(x[x > entry], x[x > entry], window=(entry[x > entry], None))).fit()
+    ((low, high),) = res.conf_int(2, of="cdf")
+    assert low < LAW.cdf(2) < high and high - low > 0.35  # about as for eight rows

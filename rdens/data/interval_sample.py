@@ -53,6 +53,15 @@ class IntervalSample(Observations):
         """The ends of the windows of some of the rows."""
         return np.full(len(rows), -np.inf), np.full(len(rows), np.inf)
 
+    def exposure(self, law: Any, x: Floats) -> Floats:
+        """How many rows are seen near each x, for each that would be if there were no windows."""
+        if self.windows is None:
+            return np.ones(x.size)
+        lows, highs, weights = self.windows
+        rates = weights / np.maximum(law.between(lows, highs), 1 / self.effective_size)
+        held = ((lows <= x[:, None]) & (x[:, None] <= highs)) @ rates + max(1 - weights.sum(), 0.0)
+        return np.maximum(held, 1 / self.effective_size)
+
     def windows_of(self, most: float) -> Spans | None:
         """The distinct windows, if there are any; binned, if there are more than `most`."""
         return None

@@ -153,6 +153,12 @@ class Sample(Observations):
             return self.distinct[1].cumsum() / self.effective_size
         return np.bincount(self.distinct[0].searchsorted(rows), weights**2).cumsum()
 
+    def thinned_to(self, shares: Floats) -> "Sample":
+        """The same distribution, known only as well as if these shares of each distinct point were seen."""
+        other = replace(self)
+        other._squares = (np.diff(self._squares, prepend=0.0) / shares).cumsum()
+        return other
+
     def size_below(self, places: Indices) -> Floats:
         """The effective size for the share up to each of these distinct points; at most the sample's own."""
         below, squares = self.distinct[1].cumsum()[places].clip(max=1 - 1e-9), self._squares[places]

@@ -47,6 +47,8 @@ def confidence_intervals(found: Estimate, x: Floats, level: float, of: str) -> F
     if of in ("pdf", "hazard"):
         has_pivot = is_exact and not found.statement.counting
         ends = (HEIGHTS[of] if has_pivot else partial(_resampled, of=of))(found, x, level)
+        if found.reason and not (found.statement.data.exact or found.statement.reading.discrete):
+            ends = _hull(ends, HEIGHTS[of](found, x, level))  # refits cannot see the bias of a chosen model
         # Where the fit is 0 the data say nothing, unless the bounds do.
         ends[(getattr(found.law, of)(x) == 0) & (found.law.pdf(x) == 0) & walls.holds(x)] = RANGES[of]
         return ends
@@ -63,9 +65,13 @@ def _hull(ends: Floats, others: Floats) -> Floats:
 
 
 def _by_ranks(found: Estimate, x: Floats, level: float, of: str) -> Floats:
-    """Stretched to hold the fit. Intervals are taken for a sample from their fit."""
+    """Stretched to hold the fit. Intervals are taken for a sample from their fit, thinned by any windows."""
     data, law = found.statement.data, cast(UnivariateLaw, found.law)
-    ranks = OrderStatistics(found.points if data.exact else stand_in(law, data, None), level)
+    sample = found.points
+    if isinstance(data, IntervalSample):
+        sample = stand_in(law, data, None)
+        sample = sample.thinned_to(data.exposure(law, sample.distinct[0]))
+    ranks = OrderStatistics(sample, level)
     ends = ranks.ppf(x, interpolate=not law.is_discrete) if of == "ppf" else getattr(ranks, of)(x)
     return _hull(ends, getattr(law, of)(x)[:, None])
 
