@@ -6,6 +6,8 @@ from types import ModuleType
 from rdens import datasets
 from rdens.certificate import Certificate
 from rdens.comparison import Comparison, compare
+from rdens.conditional.predictions import Predictions
+from rdens.conditional.results import ConditionalResults
 from rdens.data.intervals import Intervals
 from rdens.errors import ConvergenceError, ConvergenceWarning, MisfitWarning, NoSolutionError
 from rdens.inference.bootstrap import BootstrapResults
@@ -29,6 +31,7 @@ __all__ = [
     "Certificate",
     "Comparison",
     "Concave",
+    "ConditionalResults",
     "ConvergenceError",
     "ConvergenceWarning",
     "ConvexMixture",
@@ -43,6 +46,7 @@ __all__ = [
     "MisfitWarning",
     "NoSolutionError",
     "Penalty",
+    "Predictions",
     "Region",
     "RenyiFamily",
     "Selection",

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from rdens.comparison import Comparison
+from rdens.conditional.predictions import Predictions
+from rdens.conditional.results import ConditionalResults
 from rdens.errors import ConvergenceWarning
 from rdens.inference.bootstrap import BootstrapResults
 from rdens.inference.goodness import FitTestResult
@@ -41,11 +43,29 @@ def read_mixture_results(fields: Field) -> ConvexMixtureResults:
     return ConvexMixtureResults(read_mixture(fields))
 
 
+def _read_conditional(fields: Field) -> ConditionalResults:
+    from rdens.io.conditional import read_conditional
+
+    results = ConditionalResults(read_conditional(fields))
+    if not results.converged:
+        message = f"This saved fit does not pass its certificate, {results.certificate}. Fit it again."
+        warnings.warn(message, ConvergenceWarning, stacklevel=5)
+    return results
+
+
+def _read_predictions(fields: Field) -> Predictions:
+    from rdens.io.conditional import read_values
+
+    fit = _read_conditional(fields["fit"])._fit
+    return Predictions(fit, read_values(fields["rows"], fit.table.levels))
+
+
 def _read_derived(fields: Field) -> Distribution:
     """A distribution that a method made from another: the method is applied again."""
     parent, argument = read_record(fields["from"], DISTRIBUTIONS), fields["argument"]
     arguments: dict[str, Callable[[], tuple]] = {
         "predictive": lambda: (argument.number() if argument else None,),
+        "__getitem__": lambda: (0,),
         "smooth": lambda: (argument.results() if argument else None,),
         "marginal": lambda: ([axis.count() for axis in argument.items()],),
         "conditional": lambda: (
@@ -91,10 +111,12 @@ def _read_comparison(fields: Field) -> Comparison:
     return Comparison(fits, partial(PermutationTest, *_read_test(fields["test"])))
 
 
-DISTRIBUTIONS = ("density", "mixture", "derived")
+DISTRIBUTIONS = ("density", "mixture", "derived", "predictions")
 READERS: dict[str, Callable[[Field], Any]] = {
     "density": read_results,
     "mixture": read_mixture_results,
+    "conditional": _read_conditional,
+    "predictions": _read_predictions,
     "derived": _read_derived,
     "selection": partial(_read_selection, Selection),
     "alpha selection": partial(_read_selection, AlphaSelection),

@@ -39,6 +39,9 @@ class KDEConvex:
     endog
         n values, n rows of up to six columns, or `Intervals`. It is copied, never modified. A Dask array
         or series is reduced to weights on a grid, chunk by chunk.
+    exog
+        Covariates: a table or an array of numbers, flags and categories. `fit` then gives a
+        `ConditionalResults`, and chooses the model. `endog` is one column, which may hold categories.
     alpha
         The Renyi order: 1 is maximum likelihood, and smaller values admit heavier tails. The default is
         1/2 (Hellinger) in one and two dimensions, and 1 - 1/d above.
@@ -72,12 +75,15 @@ class KDEConvex:
     True
     """
 
+    _covariates: Any = None
+
     def __init__(
         self,
         endog: ArrayLike,
         alpha: float | None = None,
         regularizer: Regularizer | None = None,
         *,
+        exog: Any = None,
         scale: str | None = None,
         weights: ArrayLike | None = None,
         freq_weights: ArrayLike | None = None,
@@ -89,7 +95,14 @@ class KDEConvex:
     ) -> None:
         self._is_bare = alpha is None and regularizer is None and scale is None and grid is None
         data: Observations
-        if is_dask(endog):
+        if exog is not None:
+            from rdens.conditional.model import read_covariates
+
+            options = {"bounds": bounds, "step": step, "atoms": atoms}
+            data, self._covariates = read_covariates(
+                endog, exog, weights, freq_weights, missing, self._is_bare, options
+            )
+        elif is_dask(endog):
             from rdens.data.dask import reduced_sample
 
             def given_nodes(thin: Sample) -> Floats:
@@ -105,6 +118,33 @@ class KDEConvex:
         self._ties = step, atoms = read_tie_options(step, atoms)
         reading = read_ties(data, step or 0.0, NO_ATOMS if atoms is None else atoms)
         self._statement = state_model(data, alpha, regularizer, bounds, grid, scale, reading)
+
+    @classmethod
+    def from_formula(cls, formula: str, data: Any, **options: Any) -> "KDEConvex":
+        """The model of a response given covariates, written as in statsmodels.
+
+        Parameters
+        ----------
+        formula
+            Such as "wage ~ age + C(region)", or "Intervals.right_censored(time, died) ~ arm". The right side
+            only names the covariates: curves and interactions are found from the data.
+        data
+            A data frame of any library, or a dict of columns.
+        options
+            `weights`, `freq_weights`, `bounds`, `step`, `atoms` or `missing`.
+
+        Examples
+        --------
+        >>> rows = {"sick": ["no"] * 45 + ["yes"] * 55, "dose": [0] * 40 + [1] * 10 + [0] * 10 + [1] * 40}
+        >>> KDEConvex.from_formula("sick ~ dose", rows).fit().predict({"dose": [0, 1]}).mode().tolist()
+        ['no', 'yes']
+        """
+        from rdens.conditional.formula import Formula
+
+        parsed = Formula(formula, data, depth=1)
+        model = cls(parsed.response(), exog=parsed.covariates(), **options)
+        model._covariates.formula = parsed
+        return model
 
     @classmethod
     def _of(cls, statement: Statement) -> "KDEConvex":
@@ -153,7 +193,7 @@ class KDEConvex:
         maxiter: int | None = None,
         start: KDEConvexResults | None = None,
         progress: bool | None = None,
-    ) -> KDEConvexResults:
+    ) -> KDEConvexResults | Any:
         """Solve the problem, and check the answer against its certificate.
 
         Parameters
@@ -184,7 +224,8 @@ class KDEConvex:
         MisfitWarning
             If the data reject a model that you named, other than by a `lam` or a `budget`.
         """
-        return self._fit(self._options(method, solver, tol, maxiter, start, progress))
+        options = self._options(method, solver, tol, maxiter, start, progress)
+        return self._fit(options) if self._covariates is None else self._covariates.fit(self, options)
 
     def _fit(self, options: Options, remedy: str | None = None) -> KDEConvexResults:
         found = self._estimate(options)

@@ -1,5 +1,8 @@
 """scikit-learn estimators. They need the extra `rdens[sklearn]`."""
 
-from rdens.interop.sklearn import ConvexDensity
+from rdens.interop.sklearn import ConvexDensity  # first, since it says what to install
 
-__all__ = ["ConvexDensity"]
+# isort: split
+from rdens.interop.regressor import ConvexRegressor
+
+__all__ = ["ConvexDensity", "ConvexRegressor"]

@@ -16,6 +16,8 @@ import rdens
 from rdens import Decreasing, KDEConvex, Penalty
 
 PACKAGE = Path(rdens.__file__).parent
+CONDITIONAL_CORE = ["table", "features", "newton", "terms", "tilts", "bases", "location", "laws", "blend"]
+CONDITIONAL_CORE += ["response", "members", "certificate", "estimate", "calibration", "resampling"]
 # Each layer may import only from itself and those before it. What users touch comes after them all.
 # A module belongs to the longest name that it starts with.
 LAYERS = [
@@ -27,7 +29,7 @@ LAYERS = [
     {"solvers"},
     {"censoring", "inference.kuiper", "inference.misfit", "inference.censored_misfit"},
     {"choice"},
-    {"io", "inference", "mixture.estimate"},
+    {"io", "inference", "mixture.estimate"} | {f"conditional.{name}" for name in CONDITIONAL_CORE},
 ]
 
 

@@ -17,6 +17,7 @@ as_path <- function(file) {
 saved_form <- function(x) {
   switch(class(x)[1],
     rdens_distribution = list("derived", handle = handle_of(x)),
+    rdens_conditional = list("conditional", state = x$state),
     rdens_selection = list(
       "selection",
       handle = handle_of(x$fit), rows = lapply(seq_len(nrow(x$table)), function(k) as.list(x$table[k, ]))
@@ -45,6 +46,7 @@ restored <- function(found) {
   switch(found$kind,
     fit = new_fit(found$fit),
     derived = derived_again(restored(found$parent), found$method, found$argument),
+    conditional = new_conditional(found),
     selection = new_selection(found),
     bootstrap = new_bootstrap(found),
     test = new_test(found, "Monte Carlo test of the fitted class", "those of a saved fit"),

@@ -25,7 +25,24 @@ medde <- function(x, v = 300, lambda = 0.5, alpha = 1, Dorder = 1, w = NULL, mas
 kde_convex <- function(x, alpha = NULL, regularizer = NULL, weights = NULL, freq_weights = NULL,
                        bounds = NULL, grid = NULL, na.rm = FALSE, method = "auto", solver = NULL,
                        tol = NULL, maxiter = NULL, start = NULL, progress = NULL, scale = NULL,
-                       step = NULL, atoms = NULL) {
+                       step = NULL, atoms = NULL, data = NULL) {
+  if (inherits(x, "formula")) {
+    if (is.null(data) && is.list(alpha)) { # kde_convex(y ~ x, data)
+      data <- alpha
+      alpha <- NULL
+    }
+    counts <- lapply(list(substitute(weights), substitute(freq_weights)), eval, data, parent.frame())
+    rows <- row_options(NULL, counts[[1]], counts[[2]], na.rm)
+    return(fit_formula(
+      x, data, mget(c("alpha", "regularizer", "scale", "grid", "solver", "start")),
+      c(list(bounds = as_bounds(bounds)), rows, tie_options(step, atoms)),
+      list(
+        method = as_text(method), tol = as_setting(tol, "tol"), maxiter = as_setting(maxiter, "maxiter"),
+        progress = as_progress(progress)
+      )
+    ))
+  }
+  if (!is.null(data)) refuse("`data` goes with a formula, as in kde_convex(y ~ x, data); leave it out.")
   model <- list(
     alpha = as_setting(alpha, "alpha"), regularizer = as_regularizer(regularizer), scale = as_text(scale),
     bounds = as_bounds(bounds), grid = as_setting(grid, "grid")

@@ -34,20 +34,25 @@ end_names <- function(level) percent(0.5 + c(-0.5, 0.5) * level, " ")
 
 bootstrap_fit <- function(fit, statistic, n_resamples = 1000, source = c("auto", "data", "smooth"),
                           bandwidth = NULL, progress = NULL) {
-  handle <- single_fit(fit, "bootstrap_fit()")
+  is_given <- inherits(fit, "rdens_conditional")
+  handle <- if (is_given) fit$state else single_fit(fit, "bootstrap_fit()")
+  rebuilt <- function(fields) if (is_given) new_conditional(fields, fit$terms) else new_fit(fields)
   statistic <- match.fun(statistic)
   estimate <- statistic(fit)
   failure <- NULL # an error in `statistic` loses its class on the way through Python, so it is kept here
   measure <- function(fields) {
     withCallingHandlers(
-      as_numbers(c(statistic(new_fit(with_plain_vectors(fields)))), "statistic"),
+      as_numbers(c(statistic(rebuilt(with_plain_vectors(fields)))), "statistic"),
       error = function(e) failure <<- e
     )
   }
   options <- list(source = match.arg(source), bandwidth = as_setting(bandwidth, "bandwidth"))
-  options <- c(options, resampling_options(n_resamples, NULL, progress))
+  if (is_given && (options$source == "smooth" || !is.null(bandwidth))) {
+    refuse("A fit with covariates resamples its rows; leave out `source` and `bandwidth`.")
+  }
+  options <- c(if (!is_given) options, resampling_options(n_resamples, NULL, progress))
   found <- tryCatch(
-    invoke("bootstrap", handle = handle, statistic = measure, options = options),
+    invoke(if (is_given) "conditional_bootstrap" else "bootstrap", handle = handle, statistic = measure, options = options),
     error = function(e) stop(if (is.null(failure)) e else failure)
   )
   new_bootstrap(found, names(c(estimate)))

@@ -7,6 +7,7 @@ new_fit <- function(fields) {
 
 # What the Python side needs to build the object again.
 handle_of <- function(fit) {
+  if (inherits(fit, "rdens_conditional")) refuse("This fit has covariates; use predict().", kind = "TypeError")
   if (inherits(fit, "rdens_selection")) refuse("This is a selection; pass its `$fit`.", kind = "TypeError")
   if (!inherits(fit, "medde") || !is.character(.subset2(fit, "state"))) {
     refuse("This is not a fit from rdens::medde() or kde_convex(); fit the data again with one.", kind = "TypeError")
@@ -85,6 +86,9 @@ coef.medde <- function(object, ...) {
 }
 
 verify_fit <- function(fit, tol = NULL) {
+  if (inherits(fit, "rdens_conditional")) {
+    return(invoke("conditional_verify", state = fit$state, tol = as_setting(tol, "tol")))
+  }
   handle <- single_fit(fit, "verify_fit()")
   invoke("verify", handle = handle, tol = as_setting(tol, "tol"), proven = fit$scope == "exact")
 }

@@ -15,7 +15,7 @@ kde_convex(x, alpha = NULL, regularizer = NULL, weights = NULL,
            freq_weights = NULL, bounds = NULL, grid = NULL, na.rm = FALSE,
            method = "auto", solver = NULL, tol = NULL, maxiter = NULL,
            start = NULL, progress = NULL, scale = NULL, step = NULL,
-           atoms = NULL)
+           atoms = NULL, data = NULL)
 concave()
 decreasing()
 increasing()
@@ -23,7 +23,9 @@ penalty(p = 1, order = 2, lam = NULL, budget = NULL)
 }
 \arguments{
   \item{x}{A numeric vector; a matrix or data frame whose rows are observations; a \code{\link{table}} of
-    counts; or censored or grouped data, as described in \code{\link{interval_data}}.}
+    counts; or censored or grouped data, as described in \code{\link{interval_data}}. A formula
+    gives a density given covariates: see \code{\link{predict.rdens_conditional}}.}
+  \item{data}{For a formula, a data frame, in which weights are sought too. It may be the second argument.}
   \item{alpha}{The Renyi order. 1 is maximum likelihood; smaller values admit heavier tails. In a
     named model the default is 1/2, or 1 - 1/d in d > 2 dimensions.}
   \item{regularizer}{\code{concave()}, the default; \code{decreasing()}, \code{increasing()} or \code{penalty()}.}

@@ -87,17 +87,24 @@ def bootstrap(
     found: Estimate, statistic: Callable[[Estimate], Any], law: Law | None, plan: Plan
 ) -> BootstrapResults:
     """Apply `statistic` to refits, to draws from `law` or with None to resamples of the data."""
-    data, measure = found.statement.data, partial(_measure, statistic)
+    measure, source = partial(_measure, statistic), "data" if law is None else "smoothed fit"
+    refit = partial(resampled_fit, found, law)
+    return replicated(measure(found), refit, measure, found.statement.data, plan, source)
+
+
+def replicated(
+    value: Floats, refit: Callable, measure: Callable, data: Observations, plan: Plan, source: str = "data"
+) -> BootstrapResults:
+    """A fit's `value` of a `measure`, beside that of each `refit`."""
     if data.effective_size > MOST_RESAMPLED:
         raise ValueError(
             f"{data.nobs:.3g} observations are too many to resample; divide the counts by a factor."
         )
-    value = measure(found)
-    values = repeat(partial(resampled_fit, found, law), measure, data, plan, "Bootstrap")
+    values = repeat(refit, measure, data, plan, "Bootstrap")
     if any(other.shape != value.shape for other in values if other is not None):
         raise ValueError("The statistic must have the same shape for every fit; evaluate it at fixed points.")
     replicates = np.array([np.nan * value if other is None else other for other in values])
-    return BootstrapResults(value[()], replicates, "data" if law is None else "smoothed fit")
+    return BootstrapResults(value[()], replicates, source)
 
 
 def source_law(found: Estimate, source: str, bandwidth: Any) -> Law | None:

@@ -87,7 +87,7 @@ class ConvexDensity(DensityMixin, BaseEstimator):
 
     def _fitted(self, X: ArrayLike, sample_weight: ArrayLike | None) -> Self:
         rows = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
-        weights = _read_sample_weight(sample_weight, len(rows))
+        weights = read_sample_weight(sample_weight, len(rows))
         rows, weights = rows[weights > 0], weights[weights > 0]
         self.centre_, self.axes_, rank = _principal_axes(rows, weights)
         if rank == rows.shape[1] <= self.max_joint:
@@ -114,7 +114,7 @@ class ConvexDensity(DensityMixin, BaseEstimator):
     def score(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """The total log-density of the rows of X, as for `KernelDensity`; y is ignored."""
         scores = self.score_samples(X)
-        weights = _read_sample_weight(sample_weight, len(scores))
+        weights = read_sample_weight(sample_weight, len(scores))
         return float(weights[weights > 0] @ scores[weights > 0])
 
     def sample(self, n_samples: int = 1, random_state: Seed = None) -> Floats:
@@ -140,9 +140,7 @@ class ConvexDensity(DensityMixin, BaseEstimator):
         return not (self.alpha is None and self.regularizer is None and self.scale is None)
 
     def _fit_block(self, z: Floats, weights: Floats) -> Any:
-        options: dict[str, Any] = {"bounds": self.bounds}
-        if (weights != 1).any():
-            options["freq_weights" if (weights == weights.round()).all() else "weights"] = weights
+        options: dict[str, Any] = {"bounds": self.bounds} | weight_options(weights)
         if self.n_components is not None:
             return ConvexMixture(z, self.n_components, **options).fit(progress=False)
         # Above two dimensions a single fit has one mode.
@@ -156,7 +154,13 @@ class ConvexDensity(DensityMixin, BaseEstimator):
         return model._fit(Options(progress=False), remedy)
 
 
-def _read_sample_weight(sample_weight: ArrayLike | None, size: int) -> Floats:
+def weight_options(weights: Floats) -> dict[str, Any]:
+    """Whole weights are counts, and any others are relative."""
+    name = "freq_weights" if (weights == weights.round()).all() else "weights"
+    return {name: weights} if (weights != 1).any() else {}
+
+
+def read_sample_weight(sample_weight: ArrayLike | None, size: int) -> Floats:
     if sample_weight is None:
         return np.ones(size)
     weights = np.asarray(sample_weight, float) * np.ones(size if np.isscalar(sample_weight) else ())

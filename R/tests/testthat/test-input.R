@@ -40,7 +40,7 @@ test_that("columns are matched by name, and a misspelt one is refused", {
 test_that("what is not data is refused with its remedy", {
   expect_error(kde_convex(faithful$typo), "is NULL; .* spelling")
   expect_error(kde_convex(iris), "`x\\$Species` holds a factor")
-  expect_error(kde_convex(waiting ~ 1), "give the data themselves")
+  expect_error(convex_mixture(waiting ~ 1), "give the data themselves")
   expect_error(modes(select_alpha(precip)), "pass its `\\$fit`")
   expect_output(print(penalty(lam = 0.5)), "penalty(p = 1, order = 2, lam = 0.5)", fixed = TRUE)
 })

@@ -10,6 +10,7 @@ test_that("the R code for each public Python name gives a value", {
   boot <- bootstrap_fit(fit, median, 20)
   test <- test_fit(fit, 9)
   comparison <- compare_densities(x, x + 1, n_resamples = 9)
+  given <- kde_convex(dist ~ speed, cars)
   rows <- read.csv("surface.csv")
   for (k in which(nzchar(rows$r))) {
     expect_gt(length(without_a_screen(eval(str2lang(rows$r[k])))), 0, label = rows$python[k])
@@ -30,7 +31,10 @@ test_that("each Python argument has its R argument", {
     restricted_mean = "Distribution.restricted_mean"
   )
   # set.seed() governs resampling, and an R function cannot be sent to Python's workers.
-  absent <- list(compare_densities = "seed", test_fit = "seed", bootstrap_fit = c("seed", "n_jobs"))
+  absent <- list(
+    kde_convex = "exog", # a formula holds the covariates
+    compare_densities = "seed", test_fit = "seed", bootstrap_fit = c("seed", "n_jobs")
+  )
   reticulate::py_run_string("import inspect, rdens")
   for (name in names(twins)) {
     wanted <- unlist(lapply(sprintf("list(inspect.signature(rdens.%s).parameters)", twins[[name]]), reticulate::py_eval))

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 from rdens.errors import ConvergenceError
-from rdens.interop.r import files, fitting, queries
+from rdens.interop.r import covariates, files, fitting, queries
 from rdens.interop.r.terms import in_r_terms
 
 INTERFACE = 3  # the R package checks this, and sends its own; raise both when the functions below change
 OUTDATED = "The R package rdens is older than its Python side. From the same clone, run: R CMD INSTALL R"
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
-    function.__name__: function for function in (*fitting.OFFERED, *queries.OFFERED, *files.OFFERED)
+    function.__name__: function for part in (fitting, queries, files, covariates) for function in part.OFFERED
 }
 
 
