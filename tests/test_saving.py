@@ -181,3 +181,10 @@ def test_a_predictive_law_of_version_2_keeps_its_tails():
     assert_allclose(
         rdens.load(DATA / "saved" / "predictive_v2.json").logpdf([-3, 1, 9]), expected, rtol=1e-12
     )
+
+
+@pytest.mark.parametrize("name", ["conditional_counts_v3", "conditional_amounts_v3"])
+def test_a_saved_fit_with_covariates_opens(name):
+    res = rdens.load(DATA / "saved" / f"{name}.json")
+    assert res.converged and res.llf == pytest.approx(EXPECTED[name]["llf"], rel=1e-9)
+    assert_allclose(res.predict({"x": [0.3, 1.7], "g": ["a", "b"]}).cdf(3), EXPECTED[name]["cdf"], rtol=1e-9)

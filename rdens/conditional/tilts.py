@@ -57,9 +57,12 @@ class Ladder:
         z, heavy = _score(u).clip(-reach, reach), atoms[np.argsort(-base.pmf(atoms))[:OWN_ATOMS]]
         orders, tops = np.arange(1, WAVES + 1)[:, None], base.cdf(heavy)[:, None]
         waves = np.cos(np.pi * orders * special.ndtr(z / 1.5))
+        # Small counts are tilted by their own value, as in Poisson's regression.
+        is_coarse = (upper - lower) @ ~np.isin(values[wide], atoms) > 0.5
+        size_of = (base.ppf(special.ndtr(z)) - values[0]) / (np.ptp(values) or 1.0) if is_coarse else z
         named = [
-            ("location", EVERY_KIND, z[None], 1.0),
-            ("scale", EVERY_KIND, z[None] ** 2, 1.0),
+            ("location", EVERY_KIND, size_of[None], 1.0),
+            ("scale", EVERY_KIND, size_of[None] ** 2, 1.0),
             ("atoms", EVERY_KIND, (u < tops) & (u > tops - base.pmf(heavy)[:, None]), 1.0),
             ("skew", SIMPLE, waves[2:4], 1.0),
             ("shape", SIMPLE, waves[4:], 5 / orders[4:]),
