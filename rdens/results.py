@@ -216,8 +216,8 @@ class KDEConvexResults(Distribution):
         """Pointwise confidence intervals at m values, as an (m, 2) array. For one dimension.
 
         `of` is "pdf", "cdf", "sf" or "hazard" at the points `x`, or "ppf" at the probabilities `x`. An
-        interval that the data cannot close has an infinite end, or ends at a bound. Exact continuous data
-        need no refits; others take some 200, with a fixed seed.
+        interval that the data cannot close has an infinite end, or ends at a bound. Exact data need no
+        refits; intervals take some 200, with a fixed seed.
 
         >>> from rdens import KDEConvex
         >>> res = KDEConvex(np.random.default_rng(0).normal(size=500)).fit()

@@ -129,3 +129,17 @@ def test_mixtures_read_ties_too():
 def test_a_given_grid_bins_the_ties():
     p = np.random.default_rng(0).beta(0.3, 1, 3000).round(3)
     assert KDEConvex(p, regularizer=rdens.Decreasing(), bounds=(0, 1), grid=1001).fit().misfit < 0.03
+
+
+@pytest.mark.parametrize("step", [0.05, 0.5])
+def test_intervals_cover_the_valley_between_rounded_modes(step):
+    rng, truth = np.random.default_rng(0), stats.norm.pdf(1.5)
+    samples = step * np.round((rng.normal(size=(40, 1000)) + 3 * (rng.random((40, 1000)) < 0.5)) / step)
+    low, high = np.concatenate([KDEConvex(x).fit().conf_int(1.5) for x in samples]).T
+    assert np.mean((low < truth) & (truth < high)) > 0.85 and np.mean(high - low) < 0.7 * truth
+
+
+def test_intervals_for_the_hazard_of_counts():
+    res = KDEConvex(np.random.default_rng(0).geometric(0.3, 3000)).fit()
+    *on, off, beyond = res.conf_int([1, 2, 5, 2.5, 99], 0.99, of="hazard")
+    assert all(low < 0.3 < high < low + 0.1 for low, high in on) and not off.any() and beyond[0] == 0

@@ -135,6 +135,8 @@ class Evidence:
         return np.column_stack((f[:-1], f[1:])) * np.diff(self.nodes)[:, None] / 2
 
 
+NONE = np.empty(0)
+NO_EVIDENCE = Evidence(NONE, NONE, NONE.astype(np.int64), NONE, NONE, NONE, 0.0)
 _KNOWN: WeakKeyDictionary[Sample, Evidence] = WeakKeyDictionary()
 
 
@@ -199,12 +201,7 @@ def _of_intervals(data: IntervalSample) -> Evidence:
     weights = np.full(narrow.size, 1 / narrow.size) if weights is None else weights
     counts = weights * data.nobs if data.counted else weights
     share, exact = weights[narrow].sum(), Sample(middles[narrow], counts[narrow], data.counted)
-    none = np.empty(0)
-    found = (
-        gather(exact, 0.0)
-        if narrow.any()
-        else Evidence(none, none, none.astype(np.int64), none, none, none, 0.0)
-    )
+    found = gather(exact, 0.0) if narrow.any() else NO_EVIDENCE
     if narrow.all() and data.windows is None:
         return found
     spans = (
@@ -242,9 +239,7 @@ def _thinned(weights: Floats, size: float, kept: int) -> tuple[Indices, Floats]:
     """The middle point and the weight of each run of points. Runs shrink to single points at the extremes."""
     levels = np.unique(np.round(size * np.sin(np.linspace(0, np.pi / 2, kept)) ** 2))
     before = weights.cumsum()
-    firsts = before.searchsorted(
-        (levels + 1e-3) / size
-    )  # clear of the whole numbers, where rounding would tell
+    firsts = before.searchsorted((levels + 1e-3) / size)  # off the whole numbers, where rounding would tell
     firsts = np.unique(np.r_[0, 1, firsts, weights.size - 1].clip(max=weights.size - 1))
     totals = np.add.reduceat(weights, firsts)
     lasts = np.append(firsts[1:], weights.size) - 1

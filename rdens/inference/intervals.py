@@ -11,8 +11,9 @@ import numpy as np
 from rdens.choice.estimate import Estimate
 from rdens.choice.ties import as_rounded, read_ties
 from rdens.data.interval_sample import IntervalSample
+from rdens.data.lattice import Lattice
 from rdens.inference.bootstrap import BootstrapResults, refitted, resampled_fit
-from rdens.inference.order_statistics import OrderStatistics
+from rdens.inference.order_statistics import OrderStatistics, binomial_ends
 from rdens.inference.pivot import pivot_margins
 from rdens.inference.resampling import Plan, repeat
 from rdens.inference.residuals import residual_margins
@@ -40,24 +41,52 @@ def confidence_intervals(found: Estimate, x: Floats, level: float, of: str) -> F
         )
     if (level := as_level(level)) > HIGHEST_LEVEL:
         raise ValueError(f"level must be at most {HIGHEST_LEVEL}, such as 0.95; got {level}.")
-    walls, is_exact = (
-        Walls.at(*found.statement.support[0]),
-        found.statement.data.exact and not _rounded(found),
-    )
-    if of in ("pdf", "hazard"):
-        has_pivot = is_exact and not found.statement.counting
-        ends = (HEIGHTS[of] if has_pivot else partial(_resampled, of=of))(found, x, level)
-        if found.reason and not (found.statement.data.exact or found.statement.reading.discrete):
-            ends = _hull(ends, HEIGHTS[of](found, x, level))  # refits cannot see the bias of a chosen model
-        # Where the fit is 0 the data say nothing, unless the bounds do.
+    walls = Walls.at(*found.statement.support[0])
+    is_exact = found.statement.data.exact and not _rounded(found)
+    if of in HEIGHTS:
+        ends = _for_height(found, x, level, of, is_exact)
         ends[(getattr(found.law, of)(x) == 0) & (found.law.pdf(x) == 0) & walls.holds(x)] = RANGES[of]
-        return ends
+        return ends  # where the fit is 0 the data say nothing, unless the bounds do
     ends = _by_ranks(found, x, level, of)
     if not is_exact:  # censoring can only add to the error
         ends = _hull(ends, _resampled(found, x, level, of))
     if of == "ppf":
         return _on_values(found, ends.clip(*walls))
     return np.where((walls.holds(x) & (x != walls.high))[:, None], ends, getattr(found.law, of)(x)[:, None])
+
+
+def _for_height(found: Estimate, x: Floats, level: float, of: str, is_exact: bool) -> Floats:
+    statement = found.statement
+    if is_exact:
+        is_coarse = not as_rounded(statement.unscaled, statement.reading).exact
+        return _by_counts(found, x, level, of) if is_coarse else HEIGHTS[of](found, x, level)
+    ends = _resampled(found, x, level, of)
+    if found.reason and not statement.reading.discrete:  # refits cannot see the bias of a chosen model
+        return _hull(ends, HEIGHTS[of](found, x, level))
+    return ends
+
+
+def _by_counts(found: Estimate, x: Floats, level: float, of: str) -> Floats:
+    """The binomial intervals at the points of a lattice, joined by lines and stretched to hold the fit."""
+    lattice, size = cast(Lattice, found.statement.reading.lattice), found.points.effective_size
+    (values, weights), step = found.points.distinct, lattice.step
+    totals = size * np.append(weights[::-1].cumsum()[::-1], 0.0)
+
+    def counts_above(ends: Floats) -> Floats:
+        return totals[values.searchsorted(ends)]
+
+    near = x.clip(values[0] - 2 * step, values[-1] + 2 * step)
+    edge = lattice.edge_above(lattice.snapped(near))
+    own, following = -np.diff(counts_above(edge + step * np.array([[-1], [0], [1]])), axis=0)
+    if of == "hazard":
+        ends = binomial_ends(own, counts_above(edge - step), level) * lattice.holds(x)
+    else:
+        along = ((near - edge) / step + 0.5).clip(0, 1)
+        ends = (
+            (1 - along) * binomial_ends(own, size, level) + along * binomial_ends(following, size, level)
+        ) / step
+    within = Walls.at(*found.statement.support[0]).holds(x)
+    return _hull((ends * within).T, getattr(found.law, of)(x)[:, None])
 
 
 def _hull(ends: Floats, others: Floats) -> Floats:

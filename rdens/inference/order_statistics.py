@@ -24,6 +24,12 @@ DOUBT = (
 LEAN = 1 / 3
 
 
+def binomial_ends(counts: Floats, sizes: Floats | float, level: float) -> Floats:
+    """Two rows: the lower and the upper ends of the intervals for counts / sizes."""
+    ranks, tails = counts + 0.5 + np.array([[-LEAN], [LEAN]]), 0.5 + np.array([[-level], [level]]) / 2
+    return special.betaincinv(ranks, sizes + 1 - ranks, tails)
+
+
 @dataclass(frozen=True)
 class OrderStatistics:
     sample: Sample
@@ -75,13 +81,11 @@ class OrderStatistics:
     def _beyond(self, side: int, x: Floats) -> Floats:
         """For the probability of at most x if `side` is -1, and of more than x if it is 1."""
         points, weights = self.sample.distinct
-        places, tail = points.searchsorted(x, "right"), (1 - self.level) / 2
+        places = points.searchsorted(x, "right")
         shares = np.append(0.0, weights[::-side].cumsum())[::-side]
         size = self.sample.size_below((places - 1).clip(0))
         counts = size * shares[places].clip(max=1)
-        fewer, more = counts + 0.5 - LEAN, counts + 0.5 + LEAN
-        lower = special.betaincinv(fewer, size + 1 - fewer, tail)
-        upper = special.betaincinv(more, size + 1 - more, 1 - tail)
+        lower, upper = binomial_ends(counts, size, self.level)
         for end, is_past in (-1, places == 0), (1, places == points.size):
             if is_past.any():
                 bounds, distances = self._reach(end)
