@@ -156,3 +156,9 @@ def test_intervals_are_wide_where_few_windows_reach():
     res = KDEConvex(Intervals(x[x > entry], x[x > entry], window=(entry[x > entry], None))).fit()
     ((low, high),) = res.conf_int(2, of="cdf")
     assert low < LAW.cdf(2) < high and high - low > 0.35  # about as for eight rows
+
+
+def test_a_window_that_opens_just_below_a_point_holds_it():
+    x = 5000.0 * np.random.default_rng(0).poisson(2, 500)
+    res = KDEConvex(Intervals(x, x, window=(-1, None))).fit()
+    assert res.pmf(0) == pytest.approx(np.mean(x == 0), abs=0.03)

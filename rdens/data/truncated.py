@@ -74,7 +74,7 @@ class TruncatedSample(IntervalSample):
 
     def on(self, lattice: Lattice) -> Self:
         def edges(ends: Floats) -> Floats:
-            return lattice.edge_above(lattice.snapped(ends))
+            return lattice.edge_above(ends + 1e-9 * lattice.step)  # arithmetic may leave one just short
 
         low, high = edges(np.array(self.limits))
         return replace(self._beside(super().on(lattice), edges), limits=(low, high))

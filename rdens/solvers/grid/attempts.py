@@ -47,7 +47,8 @@ def solve_on_grid(problem: Problem, space: Grid, options: Options, lam: float | 
     """Solve for shapes, and for penalties with p = 1 or 2."""
     stated = GridProblem.of(problem, space, lam)
     if not stated.terms:
-        u = box_coxes(-np.log(stated.grid.weights / stated.widths), problem.family.rho)
+        with np.errstate(divide="ignore"):
+            u = box_coxes(-np.log(stated.grid.weights / stated.widths), problem.family.rho)
         return stated.fit(u, 0.0, np.empty(0), Report("closed form", 0))
     stated.terms = [term.as_fixed_price() for term in stated.terms]
     steps, attempts = 0, []
