@@ -162,3 +162,9 @@ def test_a_window_that_opens_just_below_a_point_holds_it():
     x = 5000.0 * np.random.default_rng(0).poisson(2, 500)
     res = KDEConvex(Intervals(x, x, window=(-1, None))).fit()
     assert res.pmf(0) == pytest.approx(np.mean(x == 0), abs=0.03)
+
+
+def test_atoms_that_empty_the_risk_set_are_refused():
+    x = np.r_[np.zeros(9), 2, 3, 5, 8]
+    with pytest.raises(ValueError, match="take all the probability"):
+        KDEConvex(Intervals(x, x, window=(np.where(x > 0, 1, -1), None)), 1, atoms=0)

@@ -141,6 +141,10 @@ class IntervalSample(Observations):
         (x, levels), (lower, upper) = self.empirical(), self.ends_of(self.rows)
         masses = levels[x.searchsorted(atoms, "right") - 1] - levels[x.searchsorted(atoms)]
         before = np.append(0.0, masses.cumsum())
+        if before[-1] > 1 - 1e-9:
+            raise ValueError(
+                "The atoms take all the probability, and leave no density to fit; pass atoms=()."
+            )
         at_atoms = np.diff(before[atoms.searchsorted([lower, upper], "right")], axis=0)[0]
         held = levels_at(x, levels, upper) - levels_at(x, levels, lower)
         shares = (1 - at_atoms / np.maximum(held, 1e-300)).round(9)

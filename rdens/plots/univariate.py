@@ -75,7 +75,8 @@ def hazard(res: Any, canvas: Canvas) -> None:
         if res._law.is_discrete
         else np.unique([*res.support, *view.even(CURVE_POINTS), last])
     )
-    x = x[(x <= last) & (res.sf(x) >= least) & view.holds(x)]
+    x = x[view.holds(x)]
+    x = x[is_followed] if (is_followed := (x <= last) & (res.sf(x) >= least)).any() else x
     fitted = res.hazard(x)
     draw_line(ax, x, fitted, {"label": "fit"} | canvas.style)
     frame_heights(canvas, view, x, fitted, rates)
