@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rdens.data.containers import is_dask
+from rdens.data.interval_sample import four_ends
 from rdens.data.intervals import Intervals
 from rdens.data.observations import Observations
 from rdens.data.reading import read_observations
@@ -222,9 +223,7 @@ def _model(
 def _pooled_rows(samples: list[Observations]) -> Any:
     if all(data.exact for data in samples):
         return np.concatenate([data.rows for data in samples])
-    tables = [np.column_stack((data.rows, data.rows)) if data.exact else data.rows for data in samples]
-    tables = [np.c_[rows, np.tile([-np.inf, np.inf], (len(rows), 1))][:, :4] for rows in tables]
-    lower, upper, *window = np.concatenate(tables).T
+    lower, upper, *window = np.hstack([four_ends(data.rows) for data in samples])
     return Intervals(lower, upper, window=window)
 
 
@@ -232,7 +231,7 @@ def _pooled_weights(samples: list[Observations]) -> dict[str, Any]:
     """Relative weights are scaled to sum to their effective size, since their units need not agree."""
     if all(data.row_weights is None for data in samples):
         return {}
-    weights = [np.ones(len(data.rows)) if data.row_weights is None else data.row_weights for data in samples]
+    weights = [data.weights_or_ones for data in samples]
     if all(data.counted or data.row_weights is None for data in samples):
         return {"freq_weights": np.concatenate(weights)}
     if any(data.counted for data in samples):

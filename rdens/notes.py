@@ -90,7 +90,7 @@ def _on_lost_rows(found: Estimate) -> list[str]:
     if found.statement.family.alpha <= 1 or found.log_likelihood > -np.inf:
         return []
     data = found.statement.continuous
-    weights = np.ones(len(data.rows)) if data.row_weights is None else data.row_weights
+    weights = data.weights_or_ones
     outside = weights[data.log_likelihoods(found.law) == -np.inf]
     count = int(outside.sum() if data.counted else np.count_nonzero(outside))
     return [f"{count} observation(s) lie where the density is 0, as alpha > 1 allows."]

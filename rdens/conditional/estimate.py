@@ -74,7 +74,7 @@ class Conditional:
         return out
 
     def log_likelihoods(self, ends: Floats, values: Floats) -> Floats:
-        """The score of each row's response, given as `ends_of` gives it."""
+        """The score of each row's response, given as `four_ends` gives it."""
         return np.concatenate(
             [[], *(laws.log_likelihoods(ends[:, rows]) for rows, laws in self.batches(values))]
         )

@@ -5,20 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from rdens.conditional.response import ends_of
 from rdens.conditional.table import Levels, Table, coded, held_levels, read_column, split
 from rdens.data.containers import is_dask
 from rdens.data.inputs import check_aligned
+from rdens.data.interval_sample import four_ends
 from rdens.data.observations import Observations
 from rdens.data.reading import as_intervals, read_observations, table_of
 from rdens.data.sample import read_weights
 from rdens.numerics.arrays import Floats
 from rdens.numerics.checks import check_choice
 
-MOST_CLASSES, MOST_CELLS = (
-    50,
-    2500,
-)  # of a response; and of its table against one covariate, for a dense Hessian
+MOST_CLASSES = 50  # of a response
+MOST_CELLS = 2500  # of its table against one covariate, for a dense Hessian
 
 
 def read_regression(
@@ -60,11 +58,11 @@ def read_regression(
 
 
 def response_ends(endog: Any, levels: Levels | None) -> Floats:
-    """Values, categories or intervals, as the four rows of `ends_of`."""
+    """Values, categories or intervals, as the four rows of `four_ends`."""
     if (given := as_intervals(endog)) is None:
         name, column = _only_column(endog)
-        return ends_of(np.atleast_1d(coded(column, name, levels)))
-    return ends_of(table_of(given))
+        return four_ends(np.atleast_1d(coded(column, name, levels)))
+    return four_ends(table_of(given))
 
 
 def _only_column(endog: Any) -> tuple[str, Any]:

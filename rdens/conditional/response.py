@@ -10,6 +10,7 @@ from rdens.choice.estimate import Estimate
 from rdens.conditional.location import Frame, LogWarp, Warp
 from rdens.conditional.table import Levels
 from rdens.conditional.tilts import Ladder
+from rdens.data.interval_sample import four_ends
 from rdens.data.lattice import Lattice
 from rdens.data.observations import Observations
 from rdens.laws.discrete import DiscreteLaw, Recording
@@ -22,12 +23,6 @@ from rdens.problem.statement import NO_ATOMS, walls_of
 
 LEAST_VALUES = 5  # a response with fewer has no location and scale apart from its shape
 FINEST = 1e-7  # of the response's spread: the least scale, which an exact function of the covariates reaches
-
-
-def ends_of(rows: Floats) -> Floats:
-    """Values, or the rows of intervals, as four rows: the two ends of each cell and of each window."""
-    ends = np.array([rows, rows]) if rows.ndim == 1 else rows.T
-    return np.vstack((ends, np.full((2, len(rows)), [[-np.inf], [np.inf]])))[:4]
 
 
 @dataclass(eq=False)
@@ -72,12 +67,12 @@ class Response:
 
     @cached_property
     def ends(self) -> Floats:
-        return ends_of(self.data.rows)
+        return four_ends(self.data.rows)
 
     @cached_property
     def weights(self) -> Floats:
         """They sum to the effective size."""
-        weights = np.ones(len(self.data.rows)) if self.data.row_weights is None else self.data.row_weights
+        weights = self.data.weights_or_ones
         weights = weights / weights.max()
         return weights * (self.data.effective_size / weights.sum())
 

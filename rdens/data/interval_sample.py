@@ -19,6 +19,12 @@ from rdens.numerics.arrays import Floats
 MOST_IMPUTED = 10_000  # points; enough to place a grid and to guess lam, which is all that they are for
 
 
+def four_ends(rows: Floats) -> Floats:
+    """Values, or the rows of intervals, as four rows: the two ends of each cell and of each window."""
+    ends = np.array([rows, rows]) if rows.ndim == 1 else rows.T
+    return np.vstack((ends, np.full((2, len(rows)), [[-np.inf], [np.inf]])))[:4]
+
+
 @dataclass(eq=False)
 class IntervalSample(Observations):
     """Rows (lower, upper) in input order, each for the interval (lower, upper]; equal ends are a point.
@@ -197,7 +203,7 @@ class IntervalSample(Observations):
         return {label: count for label, kind in kinds.items() if (count := self._count(kind))}
 
     def _count(self, chosen: np.ndarray) -> int:
-        weights = np.ones(chosen.size) if self.row_weights is None else self.row_weights
+        weights = self.weights_or_ones
         return round((weights if self.counted else np.sign(weights)) @ chosen)
 
     @cached_property

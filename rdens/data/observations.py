@@ -117,6 +117,16 @@ class Observations(ABC):
             reduced=reduced if self.reduced or weights is not self.row_weights else None,
         )
 
+    @property
+    def weights_or_ones(self) -> Floats:
+        """The `row_weights`, or 1 for each row if none were given."""
+        return np.ones(len(self.rows)) if self.row_weights is None else self.row_weights
+
+    @property
+    def has_relative_weights(self) -> bool:
+        """Whether the weights differ, and are neither counts nor those of a reduction."""
+        return self.weighted[1] is not None and not self.counted and self.reduced is None
+
     @cached_property
     def weighted(self) -> tuple[Floats, Floats | None]:
         """The rows of positive weight, and weights that sum to 1 (None where all are equal)."""

@@ -57,7 +57,8 @@ def goodness_of_fit(found: Estimate, plan: Plan) -> FitTestResult:
         refit: Any = partial(_refit, problem, found.fit, recorder(problem.sample, _null_law(found)))
     else:
         statistic, measure = _censored_statistic(found), _censored_statistic
-        refit = partial(_censored_refit, found, recorder(found.statement.scaled, found.scaled_law))
+        record = recorder(found.statement.scaled, found.scaled_law)
+        refit = partial(_censored_refit, found, found.statement.problem(), record)
     values = repeat(refit, measure, found.problem.sample, plan, "Test")
     null = np.array([value for value in values if value is not None])
     return FitTestResult(statistic, upper_pvalue(statistic, null), null)
@@ -91,8 +92,8 @@ def _refit(problem: Problem, fit: Fit, record: Recorder, rng: np.random.Generato
     return drawn, solve_problem(drawn, Options(start=fit, progress=False))
 
 
-def _censored_refit(found: Estimate, record: Recorder, rng: np.random.Generator) -> Estimate:
-    data, stated = record(rng), found.statement.problem()
+def _censored_refit(found: Estimate, stated: Problem, record: Recorder, rng: np.random.Generator) -> Estimate:
+    data = record(rng)
     statement = Statement(data, stated.family, found.regularizer, stated.bounds, stated.grid)
     return estimate(
         statement, Options(tol=EM_SHORTFALL / data.effective_size, start=found.fit, progress=False)

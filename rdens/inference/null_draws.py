@@ -36,7 +36,7 @@ def recorder(data: Observations, law: Any) -> Recorder:
 def _rows(data: Observations, rng: np.random.Generator, tilt: Any = 1.0) -> tuple[Indices, Floats | None]:
     """Which of the rows of positive weight to stand in for, and their relative weights."""
     rows, weights = data.weighted
-    is_relative = weights is not None and not data.counted and data.reduced is None
+    is_relative = data.has_relative_weights
     chances = tilt * (np.ones(len(rows)) if weights is None or is_relative else weights)
     count = min(max(len(rows) if is_relative else round(data.effective_size), data.ndim + 1), MOST_DRAWS)
     picks = rng.choice(len(rows), count, p=chances / chances.sum())
@@ -45,7 +45,7 @@ def _rows(data: Observations, rng: np.random.Generator, tilt: Any = 1.0) -> tupl
 
 def _points(data: Sample, law: Any, rng: np.random.Generator) -> Sample:
     """On the line a weight keeps its rank, since it may depend on the value."""
-    if data.weighted[1] is None or data.counted or data.reduced is not None:
+    if not data.has_relative_weights:
         return Sample(law.sample(min(max(round(data.effective_size), data.ndim + 1), MOST_DRAWS), rng))
     weights = data.sorted_rows[1]
     picks = rng.integers(weights.size, size=min(weights.size, MOST_DRAWS))
@@ -97,10 +97,8 @@ def _tilted(data: IntervalSample, law: Any) -> tuple[Floats, Floats, Floats]:
     """
     lower, upper = (ends.copy() for ends in data.ends_of(data.weighted[0]))
     values, exact = np.unique(lower[lower == upper]), lower == upper
-    edges, places = (
-        np.r_[-np.inf, values[:-1] + np.diff(values) / 2, np.inf],
-        values.searchsorted(lower[exact]),
-    )
+    edges = np.r_[-np.inf, values[:-1] + np.diff(values) / 2, np.inf]
+    places = values.searchsorted(lower[exact])
     lower[exact], upper[exact] = edges[places], edges[places + 1]
     own = levels_at(*data.empirical(), upper) - levels_at(*data.empirical(), lower)
     return lower, upper, law.between(lower, upper) / np.where(own > 0, own, np.inf)

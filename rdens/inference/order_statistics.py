@@ -16,9 +16,8 @@ from rdens.numerics.arrays import Floats
 # The tail's model is trusted out to where this many observations are expected. Beyond that no quantile has an
 # upper end, and no probability a smaller one.
 FARTHEST = 0.5
-DOUBT = (
-    2.0  # on the model's standard errors, since a short last stretch of data also makes its tail look light
-)
+# A factor on the model's standard errors, since a short last stretch of data also makes its tail look light.
+DOUBT = 2.0
 # Each end leans outwards by this part of a rank. With none, intervals hold their level only on average over
 # the points; with a half, they would be as wide as the usual ones.
 LEAN = 1 / 3

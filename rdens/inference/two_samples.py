@@ -40,13 +40,11 @@ class Splits:
     def __init__(self, data: Any, first_rows: int) -> None:
         if data.counted and data.nobs >= MOST_COUNTED:
             raise ValueError(f"The test takes fewer than {MOST_COUNTED:,} observations; got {data.nobs:,}.")
-        weights = np.ones(len(data.rows)) if data.row_weights is None else data.row_weights
+        weights = data.weights_or_ones
         order = np.lexsort((weights, *np.atleast_2d(data.rows.T)))
         order = order[weights[order] > 0]
-        self.data, self.weights = (
-            replace(data, rows=data.rows[order], row_weights=weights[order]),
-            weights[order],
-        )
+        self.weights = weights[order]
+        self.data = replace(data, rows=data.rows[order], row_weights=self.weights)
         self.totals = (self.weights if data.counted else np.ones(order.size)).astype(np.int64)
         self.observed = np.where(order < first_rows, self.totals, 0)
         self._labels = np.sort(self.observed)  # so that the rows' first order leaves no trace

@@ -160,7 +160,7 @@ def em_for(statement: Statement, tol: float, maxiter: int) -> EM:
 
 
 def _shares(data: Observations) -> Floats:
-    weights = np.ones(len(data.rows)) if data.row_weights is None else data.row_weights
+    weights = data.weights_or_ones
     return weights / weights.max() / (weights / weights.max()).sum()
 
 

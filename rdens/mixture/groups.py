@@ -24,7 +24,7 @@ class Cloud(NamedTuple):
 def cloud_of(sample: Sample, rng: np.random.Generator) -> Cloud:
     """Rounding leaves a valley between every two values, so each tie is spread over its cell."""
     size = sample.effective_size
-    if sample.counted or sample.reduced is not None or sample.weighted[1] is None:
+    if not sample.has_relative_weights:
         points, weights = sample.distinct
         size = min(size, max(MOST_COPIES, len(points)))
         if sample.reduced is None and not all(map(_is_lattice, np.atleast_2d(points.T))):
